@@ -1,0 +1,62 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import tseslint from 'typescript-eslint';
+
+// Each folder may import only those beside its name, so imports run one way and never in a cycle.
+const LAYERS = {
+  'libs/client': [],
+  'libs/protocol': [],
+  migrations: [],
+  'libs/config': ['protocol'],
+  'libs/database': ['protocol', 'config', 'migrations'],
+  'libs/accounts': ['protocol', 'config', 'database'],
+  'libs/store': ['protocol', 'database'],
+  'libs/sessions': ['protocol', 'store'],
+  'libs/transfer': ['protocol', 'config', 'database', 'accounts', 'store', 'sessions'],
+  'apps/api': ['protocol', 'config', 'database', 'accounts', 'store', 'sessions'],
+  'apps/cli': ['protocol', 'config', 'database', 'accounts', 'store', 'sessions', 'transfer', 'api'],
+};
+
+const layerRules = Object.entries(LAYERS).map(([folder, allowed]) => ({
+  files: [`${folder}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          { regex: `^#(?!(${allowed.join('|')})$)`, message: 'See LAYERS in eslint.config.mjs.' },
+          { regex: '^\\.\\./.*(src|migrations)\\b', message: 'Import another package by its # name.' },
+          ...(folder === 'libs/client'
+            ? [{ regex: '^[^.]', message: 'The client has no dependencies.' }]
+            : []),
+        ],
+      },
+    ],
+  },
+}));
+
+export default defineConfig(
+  { ignores: ['dist', 'data', 'test-output'] },
+  js.configs.recommended,
+  {
+    files: ['{apps,libs,migrations}/**/*.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      // Nest takes its options, and its injection tokens, as classes that plain objects satisfy.
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  { files: ['test/**/*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['**/*.mjs'],
+    languageOptions: {
+      globals: Object.fromEntries(Object.getOwnPropertyNames(globalThis).map((name) => [name, false])),
+    },
+  },
+  layerRules,
+);
