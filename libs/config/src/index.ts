@@ -1,0 +1,12 @@
+export * from './address-list';
+export {
+  type DatabaseTarget,
+  describeTarget,
+  type FileTarget,
+  type ServerTarget,
+  type Tls,
+} from './database-target';
+export * from './database-url';
+export * from './load-settings';
+export * as read from './readers';
+export * from './settings';
