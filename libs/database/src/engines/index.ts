@@ -1,0 +1,16 @@
+import type { DatabaseTarget } from '#config';
+import type { Engine } from '../engine';
+
+/** Loads the one driver that is needed: together they would double the time to start. */
+export async function createEngine(target: DatabaseTarget): Promise<Engine> {
+  switch (target.engine) {
+    case 'sqlite':
+      return new (await import('./sqlite.engine.js')).SqliteEngine(target);
+    case 'postgres':
+      return new (await import('./postgres.engine.js')).PostgresEngine(target);
+    case 'mysql':
+      return new (await import('./mysql.engine.js')).MysqlEngine(target);
+    case 'mssql':
+      return new (await import('./mssql.engine.js')).MssqlEngine(target);
+  }
+}

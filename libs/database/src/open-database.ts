@@ -1,0 +1,96 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DataSource, type Logger } from 'typeorm';
+import { type DatabaseTarget, describeTarget } from '#config';
+import { MIGRATIONS } from '#migrations';
+import { messageOf, Mistake } from '#protocol';
+import { Database } from './database';
+import { createEngine } from './engines';
+import { IssuedUserId, Tenant, User } from './entities';
+import { migrate, pendingMigrations, Schema } from './schema';
+import { MIGRATIONS_TABLE } from './sql';
+
+export interface OpenOptions {
+  /** Whether our tables may be made or brought up to date. */
+  migrate: boolean;
+  /** Set when Rds.json named the database: an empty one must then not become ours. */
+  mustBePleasanters?: boolean;
+  onMigrated?: (names: string[]) => void;
+}
+
+// TypeORM's own logger prints failed statements with their parameters.
+const silent = (): void => undefined;
+const SILENT: Logger = {
+  log: silent,
+  logQuery: silent,
+  logQueryError: silent,
+  logQuerySlow: silent,
+  logMigration: silent,
+  logSchemaBuild: silent,
+};
+
+/** Connects, tells our database from Pleasanter's, and migrates only ours. Throws `Mistake`. */
+export async function openDatabase(target: DatabaseTarget, options: OpenOptions): Promise<Database> {
+  let database: Database | undefined;
+  try {
+    if (!options.migrate && target.engine === 'sqlite' && !existsSync(target.file)) {
+      throw new Mistake(`There is no database at ${target.file}. "serve" or "migrate" makes one.`);
+    }
+    database = await connect(target);
+    await prepare(database, options);
+    return database;
+  } catch (error) {
+    await database?.close();
+    if (error instanceof Mistake) throw error;
+    throw new Mistake(`Cannot open ${describeTarget(target)}: ${messageOf((error as Error).cause ?? error)}`);
+  }
+}
+
+/** Connects without looking at the tables. */
+export async function connect(target: DatabaseTarget, attemptsLeft = 50): Promise<Database> {
+  const engine = await createEngine(target);
+  const source = new DataSource({
+    ...engine.options,
+    entities: [Tenant, User, IssuedUserId],
+    migrations: MIGRATIONS.map((migration) => migration(engine.dialect.types)),
+    migrationsTableName: MIGRATIONS_TABLE,
+    logger: SILENT,
+  });
+  try {
+    return new Database(await source.initialize(), engine);
+  } catch (error) {
+    // Neither pg nor mysql2 has a "prefer" of its own.
+    if (
+      target.engine !== 'sqlite' &&
+      target.tls.mode === 'prefer' &&
+      /does not support (SSL|secure)/.test(messageOf(error))
+    ) {
+      return connect({ ...target, tls: { mode: 'disable' } });
+    }
+    // SQLite does not wait when two processes turn a new file to WAL at once.
+    if (engine.classify(error) !== 'conflict' || attemptsLeft === 0) throw error;
+    await sleep(Math.random() * 50);
+    return connect(target, attemptsLeft - 1);
+  }
+}
+
+async function prepare(database: Database, options: OpenOptions): Promise<void> {
+  let schema = await Schema.of(database);
+  const mode = schema.mode();
+  if (options.mustBePleasanters && mode !== 'attached') {
+    throw new Mistake(
+      "Rds.json names a database without Pleasanter's tables. To use it standalone, name it in SESSIONS_DATABASE_URL.",
+    );
+  }
+  if (mode === 'attached') database.mode = mode;
+  else if (mode === 'empty' || (await pendingMigrations(database)).length > 0) {
+    if (!options.migrate)
+      throw new Mistake('The tables are missing or out of date. Run "pleasanter-sessions migrate".');
+    const applied = await migrate(database);
+    options.onMigrated?.(applied);
+    schema = await Schema.of(database);
+  }
+  const collation = schema.column('Sessions', 'Key')?.Collation;
+  if (!collation) throw new Mistake('The Sessions table is missing, or this account may not see it.');
+  database.useCollation(collation);
+}

@@ -1,0 +1,96 @@
+import { MigrationExecutor } from 'typeorm';
+import { Mistake } from '#protocol';
+import type { Database, Mode } from './database';
+import type { CatalogRow } from './engine';
+import { MIGRATIONS_TABLE } from './sql';
+
+const PLEASANTER_COLUMNS = {
+  Sessions: [
+    'SessionGuid',
+    'Key',
+    'Page',
+    'Value',
+    'ReadOnce',
+    'UserArea',
+    'Comments',
+    'Creator',
+    'UpdatedTime',
+  ],
+  Users: ['TenantId', 'UserId', 'LoginId', 'DeptId', 'Language', 'Disabled', 'Lockout', 'ApiKey'],
+  Tenants: ['TenantId', 'ContractSettings', 'ContractDeadline'],
+};
+
+/** What the database holds under the table names that matter to us. */
+export class Schema {
+  private constructor(private readonly rows: CatalogRow[]) {}
+
+  static async of(database: Database): Promise<Schema> {
+    return new Schema(
+      await database.read((connection) => connection.query<CatalogRow>(database.dialect.catalog)),
+    );
+  }
+
+  column(table: string, column?: string, visible = 1): CatalogRow | undefined {
+    return this.rows.find(
+      (row) =>
+        row.Visible === visible && sameName(row.Table, table) && (!column || sameName(row.Column, column)),
+    );
+  }
+
+  /** Throws if the tables are neither ours nor Pleasanter's. */
+  mode(): Mode | 'empty' {
+    if (this.column(MIGRATIONS_TABLE)) return 'standalone';
+    const tables = Object.entries(PLEASANTER_COLUMNS);
+    const present = tables.map(([table]) => table).filter((table) => this.column(table));
+    if (present.length > 0) {
+      const missing = tables.flatMap(([table, columns]) =>
+        this.column(table)
+          ? columns.filter((column) => !this.column(table, column)).map((column) => `${table}.${column}`)
+          : [table],
+      );
+      if (missing.length === 0) return 'attached';
+      throw new Mistake(
+        `The database holds someone else's ${present.join(', ')} table: it is not ours, and Pleasanter's would have ${missing.slice(0, 3).join(', ')}. Use an empty database.`,
+      );
+    }
+    if (this.column('Sessions', 'SessionGuid', 0) && !this.column(MIGRATIONS_TABLE, undefined, 0)) {
+      throw new Mistake(
+        "Pleasanter's Sessions table is in a schema that this account does not use. Connect as Pleasanter's _User account.",
+      );
+    }
+    return 'empty';
+  }
+}
+
+function sameName(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
+/** The names of the migrations that have yet to run. Throws if a later version has run its own. */
+export async function pendingMigrations(database: Database): Promise<string[]> {
+  const known = database.source.migrations.map((migration) => migration.constructor.name);
+  const rows = await database.read((connection) =>
+    connection.query<{ name: string }>(`SELECT "name" FROM "${MIGRATIONS_TABLE}"`),
+  );
+  const unknown = rows.find(({ name }) => !known.includes(name));
+  if (unknown)
+    throw new Mistake(`A later version has migrated this database (${unknown.name}). Run that version.`);
+  return known.filter((name) => !rows.some((row) => row.name === name));
+}
+
+/** TypeORM takes no lock, so instances that start together would each run the migrations. */
+export async function migrate({ source, dialect }: Database): Promise<string[]> {
+  const runner = source.createQueryRunner();
+  try {
+    await runner.startTransaction();
+    await runner.query(dialect.lockSchema);
+    const executor = new MigrationExecutor(source, runner);
+    executor.transaction = 'none';
+    const applied = await executor.executePendingMigrations();
+    await runner.commitTransaction();
+    if (dialect.unlockSchema) await runner.query(dialect.unlockSchema);
+    return applied.map(({ name }) => name);
+  } finally {
+    await runner.release();
+  }
+}

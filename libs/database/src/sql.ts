@@ -1,0 +1,69 @@
+import type { Assignments, Fragment, InputRow } from './engine';
+
+// Small pieces of SQL that every engine spells alike.
+
+export const MIGRATIONS_TABLE = 'SessionsMigrations';
+export const KNOWN_TABLES = `('sessions', 'users', 'tenants', '${MIGRATIONS_TABLE.toLowerCase()}')`;
+
+export const POOL_SIZE = 10;
+export const CONNECT_TIMEOUT_MS = 3000;
+
+export const SAME_ROW = `s."SessionGuid" = v."Scope" AND s."Key" = v."Key" AND s."Page" = ''`;
+export const INPUT_MEMBER = /\bv\."(\w+)"/g;
+/** Stands in a row statement where its engine puts the input. */
+export const INPUT = '{input}';
+
+export function inputColumns(text: string): (keyof InputRow)[] {
+  return [...new Set([...text.matchAll(INPUT_MEMBER)].map((match) => match[1] as keyof InputRow))];
+}
+
+export function insertSelect(values: Assignments): string {
+  return `("${Object.keys(values).join('", "')}") SELECT ${Object.values(values).join(', ')}`;
+}
+
+export function setList(values: Assignments, table = ''): string {
+  return Object.entries(values)
+    .map(([column, value]) => `${table}"${column}" = ${value}`)
+    .join(', ');
+}
+
+export function allOf(...fragments: (Fragment | undefined)[]): Fragment {
+  const present = fragments.filter((fragment) => fragment !== undefined);
+  return {
+    text: present.map(({ text }) => text).join(' AND '),
+    parameters: present.flatMap(({ parameters }) => parameters),
+  };
+}
+
+/** Padded to a power of two, so that lists of any length share a few prepared statements. */
+export function isOneOf(column: string, values: readonly (string | number)[]): Fragment {
+  const length = 2 ** Math.ceil(Math.log2(Math.max(values.length, 1)));
+  const parameters = Array.from({ length }, (_, index) => values[index] ?? values[0] ?? null);
+  return { text: `${column} IN (?${', ?'.repeat(length - 1)})`, parameters };
+}
+
+export function keyAfter(after: string | undefined): Fragment | undefined {
+  return after === undefined ? undefined : { text: 's."Key" > ?', parameters: [after] };
+}
+
+/** For `LIKE ? ESCAPE '!'`. */
+export function prefixPattern(prefix: string): string {
+  return `${prefix.replace(/[!%_[]/g, '!$&')}%`;
+}
+
+/** The first text, by code point, that sorts after everything with this prefix. */
+export function prefixEnd(prefix: string): string {
+  const points = Array.from(prefix);
+  while (points.at(-1) === '\u{10FFFF}') points.pop();
+  const next = (points.pop()?.codePointAt(0) ?? 0) + 1;
+  return points.join('') + String.fromCodePoint(next === 0xd800 ? 0xe000 : next);
+}
+
+/** Statements come from a small fixed set, so what is derived from their text is kept for good. */
+export function byText<T>(derive: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    if (!known.has(text)) known.set(text, derive(text));
+    return known.get(text) as T;
+  };
+}
