@@ -1,0 +1,107 @@
+import { Batcher, type Database, type InputRow } from '#database';
+import { LIMITS } from '#protocol';
+import { Draft, inputOf } from './draft';
+import type { Commit, Outcome } from './operations';
+import { nameOf, type RowId } from './rows';
+import type { FoundRow, Statements } from './statements';
+
+const DONE: Outcome = { kind: 'done', deleted: 0 };
+/** A UTF-16 unit takes at most this many bytes in any engine. */
+const BYTES_PER_UNIT = 3;
+
+/** Writes commits, many to a transaction, so that they share the wait for the disk. */
+export class Committer {
+  private readonly batcher = new Batcher<Commit, Outcome>({
+    run: (commits) => this.run(commits),
+    weigh: (commit) => rowCount(commit) + Math.floor(textLength(commit) / LIMITS.unitBytes),
+    rowOf: ({ checks, deletes, sets }) =>
+      nameOf(checks?.[0] ?? deletes?.[0] ?? sets?.[0] ?? { scope: '', key: '' }),
+  });
+
+  constructor(
+    private readonly database: Database,
+    private readonly statements: Statements,
+    private readonly onCommitted: (commits: Commit[]) => void,
+  ) {}
+
+  get queued(): number {
+    return this.batcher.queued;
+  }
+
+  commit(commit: Commit): Promise<Outcome> {
+    return rowCount(commit) === 0 ? Promise.resolve(DONE) : this.batcher.add(commit);
+  }
+
+  private async run(commits: Commit[]): Promise<Outcome[]> {
+    const bytes = commits.reduce((sum, commit) => sum + textLength(commit), 0);
+    const blind =
+      this.database.exactKeys && commits.every(({ checks, deletes }) => !checks?.length && !deletes?.length);
+    const outcomes = await (blind ? this.overwrite(commits, bytes) : this.readThenWrite(commits, bytes));
+    this.onCommitted(commits.filter((_, index) => outcomes[index]?.kind === 'done'));
+    return outcomes;
+  }
+
+  /** Where nothing depends on what is stored, the batch is one statement. */
+  private async overwrite(commits: Commit[], bytes: number): Promise<Outcome[]> {
+    const rows = inLockOrder(
+      commits.flatMap(({ sets = [], userId }) => sets.map((write) => inputOf(write, userId))),
+    );
+    await this.database.write((connection) => connection.each(this.statements.upsert, rows), bytes);
+    return commits.map(() => DONE);
+  }
+
+  /** Locks every row first, present or not, so that a check holds against any writer until the commit ends. */
+  private readThenWrite(commits: Commit[], bytes: number): Promise<Outcome[]> {
+    const { claim, read, upsert, remove } = this.statements;
+    const input = rowsToClaim(commits);
+    return this.database.transaction(async (connection) => {
+      if (claim) await connection.each(claim, input);
+      const draft = new Draft(input, await connection.each<FoundRow>(read, input));
+      const outcomes = commits.map((commit) => draft.apply(commit));
+      const [removals, upserts] = [draft.removals(), draft.upserts()];
+      if (removals.length > 0) await connection.each(remove, removals);
+      if (upserts.length > 0) await connection.each(upsert, upserts);
+      return outcomes;
+    }, bytes);
+  }
+}
+
+function rowsToClaim(commits: Commit[]): InputRow[] {
+  const row = ({ scope, key }: RowId, Cap: number): InputRow => ({
+    Scope: scope,
+    Key: key,
+    Position: 0,
+    Cap,
+  });
+  const changed = commits.flatMap(({ deletes = [], sets = [] }) =>
+    [...deletes, ...sets].map((id) => row(id, -1)),
+  );
+  // A value is loaded only if it is small, or could be the one that a check expects.
+  const checked = commits
+    .flatMap(({ checks = [] }) => checks)
+    .map((check) => row(check, Math.max(LIMITS.unitBytes, BYTES_PER_UNIT * (check.value?.length ?? 0))))
+    .sort((one, other) => (one.Cap ?? 0) - (other.Cap ?? 0));
+  const rows = inLockOrder([...changed, ...checked]);
+  rows.forEach((input, position) => (input.Position = position));
+  return rows;
+}
+
+/** The last of each row, sorted: instances that lock in one order do not deadlock. */
+function inLockOrder(rows: InputRow[]): InputRow[] {
+  const compare = (one: string, other: string): number => (one < other ? -1 : one > other ? 1 : 0);
+  rows.sort((one, other) => compare(one.Scope, other.Scope) || compare(one.Key, other.Key));
+  return rows.filter(
+    (row, index) => row.Key !== rows[index + 1]?.Key || row.Scope !== rows[index + 1]?.Scope,
+  );
+}
+
+function rowCount({ checks, deletes, sets }: Commit): number {
+  return (checks?.length ?? 0) + (deletes?.length ?? 0) + (sets?.length ?? 0);
+}
+
+function textLength({ checks = [], sets = [] }: Commit): number {
+  let length = 0;
+  for (const { value } of sets) length += value.length;
+  for (const { value } of checks) length += value?.length ?? 0;
+  return length;
+}
