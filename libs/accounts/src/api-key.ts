@@ -1,0 +1,27 @@
+import { hash, randomBytes } from 'node:crypto';
+import { LIMITS, Mistake } from '#protocol';
+
+const SHORTEST_KEY = 16;
+
+export function newApiKey(): string {
+  return randomBytes(32).toString('hex');
+}
+
+/** Keys are long and random, so a fast hash is enough, and one that is unsalted can be looked up. */
+export function hashApiKey(key: string): string {
+  return hash('sha256', key);
+}
+
+export function couldBeApiKey(key: string): boolean {
+  return key.length <= LIMITS.apiKeyLength && !key.includes('\0');
+}
+
+/** For a key that was made elsewhere. */
+export function checkApiKey(key: string): string {
+  if (key.length < SHORTEST_KEY || key.length > LIMITS.apiKeyLength || !/^[!-~]+$/.test(key)) {
+    throw new Mistake(
+      `An API key is ${SHORTEST_KEY} to ${LIMITS.apiKeyLength} ASCII characters, with no spaces.`,
+    );
+  }
+  return key;
+}
