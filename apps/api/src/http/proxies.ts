@@ -1,0 +1,47 @@
+import type { IncomingMessage } from 'node:http';
+import { AddressList, type Settings } from '#config';
+
+/** Where a request comes from, as far as trusted proxies vouch for it. */
+export interface Source {
+  /** The caller's address, then any that an untrusted peer claims. All must be allowed. */
+  addresses: [string, ...string[]];
+  https: boolean;
+  host: string;
+}
+
+export class Proxies {
+  private readonly trusted: AddressList;
+
+  constructor({ knownProxies, knownNetworks }: Settings) {
+    this.trusted = new AddressList(['127.0.0.1', '::1', ...knownProxies.entries, ...knownNetworks.entries]);
+  }
+
+  sourceOf({ headers, socket }: IncomingMessage): Source {
+    const peer = socket.remoteAddress ?? '';
+    const direct: Source = { addresses: [peer], https: false, host: headers.host ?? '' };
+    const { 'x-forwarded-for': hops, 'x-forwarded-proto': protocols, 'x-forwarded-host': hosts } = headers;
+    if (!hops && !protocols && !hosts) return direct;
+
+    const chain = entriesOf(hops).map(withoutPort);
+    const claimed = chain.findLast((address) => !this.trusted.includes(address)) ?? chain[0];
+    if (!this.trusted.includes(peer)) return claimed ? { ...direct, addresses: [peer, claimed] } : direct;
+    return {
+      addresses: [claimed ?? peer],
+      https: entriesOf(protocols).at(-1)?.toLowerCase() === 'https',
+      host: entriesOf(hosts).at(-1) ?? direct.host,
+    };
+  }
+}
+
+function entriesOf(header: string | string[] = ''): string[] {
+  return String(header)
+    .split(',')
+    .map((entry) => entry.trim())
+    .filter(Boolean);
+}
+
+/** IIS and Azure's gateway append the caller's port. */
+function withoutPort(entry: string): string {
+  const match = /^(?:\[(.+)\](?::\d+)?|([\d.]+):\d+)$/.exec(entry);
+  return match?.[1] ?? match?.[2] ?? entry;
+}
