@@ -1,0 +1,155 @@
+import type { Command } from 'commander';
+import { checkApiKey, newApiKey, UserAdmin, type UserRecord } from '#accounts';
+import { read } from '#config';
+import { Mistake } from '#protocol';
+import { type Store, userScope } from '#store';
+import { type Context, findUser, standardInput, withContext } from '../context';
+import { JSON_FLAG, type OutputOptions, report, table } from '../output';
+
+interface KeyOptions extends OutputOptions {
+  keyStdin?: boolean;
+}
+
+const KEY_FLAG = ['--key-stdin', 'take an existing API key from standard input'] as const;
+export const CLEAR_FLAG = ['--clear', 'remove the list, which allows every address'] as const;
+
+export function addUsers(program: Command): void {
+  const users = program.command('users').description('list and change users and their API keys');
+
+  users
+    .command('add <LoginId>')
+    .description('add a user, and show their API key once')
+    .option('--language <code>', 'of their refusals: en, ja, zh, de, ko, es or vn')
+    .option('--tenant <TenantId>', 'their tenant, if not the default one')
+    .option(...KEY_FLAG)
+    .option(...JSON_FLAG)
+    .action(
+      (loginId: string, options: KeyOptions & { language?: string; tenant?: string }, command: Command) =>
+        withContext(command, { migrate: true }, async ({ database, settings }) => {
+          const admin = new UserAdmin(database);
+          const language = options.language ? read.language(options.language) : settings.defaultLanguage;
+          const tenantId = options.tenant ? read.id(options.tenant) : settings.defaultTenantId;
+          const apiKey = await keyFrom(options);
+          showKey(options, await admin.add({ loginId, language, tenantId, apiKey }), loginId, apiKey);
+        }),
+    );
+
+  users
+    .command('list')
+    .description('list the users')
+    .option(...JSON_FLAG)
+    .action((options: OutputOptions, command: Command) =>
+      withContext(command, { migrate: false }, (context) => listUsers(context, options)),
+    );
+
+  const change = (usage: string, description: string, work: Change): Command =>
+    users
+      .command(usage)
+      .description(description)
+      .option(...JSON_FLAG)
+      .action(function (this: Command, loginId: string) {
+        return withContext(this, { migrate: false }, async (context) => {
+          const admin = new UserAdmin(context.database);
+          const user = await findUser(context, loginId);
+          const outcome = await work({ admin, user, context, command: this });
+          if (outcome)
+            report(
+              this.opts(),
+              { UserId: user.UserId, LoginId: user.LoginId },
+              `${user.LoginId} ${outcome}.`,
+            );
+        });
+      });
+
+  change('disable <LoginId>', "refuse a user's calls, and keep their values", async ({ admin, user }) => {
+    await admin.setDisabled(user.UserId, true);
+    return 'is disabled';
+  });
+  change('enable <LoginId>', "accept a user's calls again", async ({ admin, user }) => {
+    await admin.setDisabled(user.UserId, false);
+    return 'is enabled';
+  });
+  change(
+    'rotate-key <LoginId>',
+    "replace a user's API key, and show the new one once",
+    async ({ admin, user, command }) => {
+      const apiKey = await keyFrom(command.opts());
+      await admin.setKey(user.UserId, apiKey);
+      showKey(command.opts(), user.UserId, user.LoginId, apiKey);
+      return undefined;
+    },
+  ).option(...KEY_FLAG);
+  change(
+    'allow <LoginId> [addresses...]',
+    "set the addresses and ranges that a user's key works from",
+    async ({ admin, user, command }) => {
+      const addresses = allowListOf(command.args.slice(1), command.opts());
+      await admin.allow(user.UserId, addresses);
+      return `may call from ${addresses.join(', ') || 'any address'}`;
+    },
+  ).option(...CLEAR_FLAG);
+  change('remove <LoginId>', 'remove a user and all of their values', async ({ admin, user, context }) => {
+    await admin.remove(user.UserId, () => removeValues(context.store, user.UserId));
+    return 'is removed, with their values';
+  });
+}
+
+/** Gives the end of a sentence that says what was done, unless it has reported by itself. */
+type Change = (on: {
+  admin: UserAdmin;
+  user: UserRecord;
+  context: Context;
+  command: Command;
+}) => Promise<string | undefined>;
+
+/** An empty list opens the door, so it must be asked for by name. */
+export function allowListOf(words: string[], { clear }: { clear?: boolean }): readonly string[] {
+  if (!!clear === words.length > 0) throw new Mistake('Give either addresses or --clear.');
+  return clear ? [] : read.addresses(words.join(' ')).entries;
+}
+
+async function keyFrom({ keyStdin }: KeyOptions): Promise<string> {
+  return keyStdin ? checkApiKey((await standardInput()).trim()) : newApiKey();
+}
+
+function showKey(options: KeyOptions, UserId: number, LoginId: string, apiKey: string): void {
+  const ApiKey = options.keyStdin ? undefined : apiKey;
+  const note = ApiKey ? 'Keep this key now. Only its hash is stored.' : 'The key is stored as a hash.';
+  report(
+    options,
+    { UserId, LoginId, ApiKey },
+    `${table(['UserId', 'LoginId', 'ApiKey'], [[UserId, LoginId, ApiKey ?? '(as given)']])}\n\n${note}`,
+  );
+}
+
+async function listUsers({ directory }: Context, options: OutputOptions): Promise<void> {
+  const users = [];
+  for await (const { ApiKeyHash, ...user } of directory.all())
+    users.push({ ...user, HasApiKey: ApiKeyHash !== null });
+  const rows = users.map((user) => [
+    user.UserId,
+    user.LoginId,
+    user.TenantId,
+    user.Language,
+    user.Disabled ? 'disabled' : user.HasApiKey ? 'active' : 'no key',
+    user.AllowIpAddresses.join(', ') || 'any',
+    user.TenantAllowIpAddresses.join(', ') || 'any',
+  ]);
+  report(
+    options,
+    users,
+    options.json
+      ? ''
+      : table(['UserId', 'LoginId', 'Tenant', 'Language', 'State', 'Addresses', "Tenant's addresses"], rows),
+  );
+}
+
+async function removeValues(store: Store, userId: number): Promise<void> {
+  for await (const rows of store.walk(500)) {
+    // A browser session belongs to the user who wrote it.
+    const deletes = rows.filter((row) =>
+      /^@\d/.test(row.scope) ? row.scope === userScope(userId) : row.userId === userId,
+    );
+    await store.commit({ userId, deletes });
+  }
+}

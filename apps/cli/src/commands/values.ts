@@ -1,0 +1,105 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { read } from '#config';
+import { keyProblem, LIMITS, Mistake, valueProblem } from '#protocol';
+import { type Item, type Owner, Values } from '#sessions';
+import { userScope } from '#store';
+import { findUser, standardInput, withContext } from '../context';
+import { JSON_FLAG, type OutputOptions, report, table } from '../output';
+
+const PREVIEW_LENGTH = 50;
+
+interface Options extends OutputOptions {
+  user: string;
+  prefix?: string;
+  expiresIn?: string;
+}
+
+type Work = (on: { values: Values; owner: Owner; options: Options }, ...words: string[]) => Promise<void>;
+
+export function addValues(program: Command): void {
+  const group = program
+    .command('values')
+    .description('see and clean what a user has stored with SavePerUser');
+  const add = (usage: string, description: string, work: Work): Command =>
+    group
+      .command(usage)
+      .description(description)
+      .requiredOption('--user <LoginId>', 'whose values')
+      .option(...JSON_FLAG)
+      .action(function (this: Command) {
+        const options = this.opts<Options>();
+        return withContext(this, { migrate: false }, async (context) => {
+          const { UserId } = await findUser(context, options.user);
+          await work(
+            {
+              values: new Values(context.store),
+              owner: { userId: UserId, scope: userScope(UserId) },
+              options,
+            },
+            ...this.args,
+          );
+        });
+      });
+
+  add('list', 'list keys, with the start of each value', list).option(
+    '--prefix <text>',
+    'only keys that start so',
+  );
+  add('get <key>', 'print a value, exactly', get);
+  add('set <key> [value]', 'store a value; with none given, standard input', set).option(
+    '--expires-in <seconds>',
+    'its lifetime',
+  );
+  add('delete <keys...>', 'delete values', remove);
+}
+
+const list: Work = async ({ values, owner, options }) => {
+  let [After, first] = [undefined as string | undefined, true];
+  do {
+    const { Items, Next } = await values.list(owner, { Prefix: options.prefix, After });
+    const json = `${first ? '[' : Items.length > 0 ? ',' : ''}${JSON.stringify(Items).slice(1, -1)}${Next ? '' : ']\n'}`;
+    const text = options.json
+      ? json
+      : `${table(['Key', 'Length', 'Expires in', 'Value'], Items.map(rowOf))}\n`;
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+    [After, first] = [Next, false];
+  } while (After);
+};
+
+function rowOf({ Key, Value, ExpiresIn }: Item): (string | number)[] {
+  const value = Value ?? '';
+  const preview = value.length > PREVIEW_LENGTH ? `${value.slice(0, PREVIEW_LENGTH).toWellFormed()}…` : value;
+  return [Key, value.length, ExpiresIn ? `${ExpiresIn} s` : '', preview];
+}
+
+const get: Work = async ({ values, owner, options }, Key) => {
+  const Value = await values.get(owner, Key);
+  if (Value === undefined) throw new Mistake(notThere(options, Key));
+  if (options.json) console.log(JSON.stringify({ Key, Value }));
+  else process.stdout.write(process.stdout.isTTY ? `${Value}\n` : Value);
+};
+
+const set: Work = async ({ values, owner, options }, Key, given?: string) => {
+  const SessionValue = given ?? (await standardInput());
+  const [badKey, badValue] = [keyProblem(Key), valueProblem(SessionValue)];
+  if (badKey ?? badValue) throw new Mistake(badKey ? `The key ${badKey}.` : `The value ${badValue ?? ''}.`);
+  const ExpiresIn =
+    options.expiresIn === undefined ? undefined : read.number(0.001, LIMITS.lifetime)(options.expiresIn);
+  await values.commit(owner, { Set: [{ SessionKey: Key, SessionValue, ExpiresIn }] });
+  report(options, { Key }, 'Stored.');
+};
+
+const remove: Work = async ({ values, owner, options }, ...keys) => {
+  const deleted = await Promise.all(keys.map((key) => values.delete(owner, key)));
+  const [Deleted, missing] = [
+    keys.filter((_, index) => deleted[index]),
+    keys.filter((_, index) => !deleted[index]),
+  ];
+  if (Deleted.length > 0) report(options, { Deleted }, `Deleted ${Deleted.length}.`);
+  if (missing.length > 0) throw new Mistake(...missing.map((key) => notThere(options, key)));
+};
+
+function notThere({ user }: Options, key: string): string {
+  return `${user} has no value under ${JSON.stringify(key)}.`;
+}

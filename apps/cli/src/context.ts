@@ -1,0 +1,64 @@
+import { buffer } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { Directory, type UserRecord } from '#accounts';
+import { type Flags, loadSettings, type Settings } from '#config';
+import { type Database, openDatabase, type OpenOptions } from '#database';
+import { decoderFor, Mistake } from '#protocol';
+import { Store } from '#store';
+import type { Site } from '#transfer';
+
+/** What a command works with. */
+export interface Context extends Site {
+  settings: Settings;
+}
+
+export function settingsOf(command: Command): Settings {
+  return loadSettings(command.optsWithGlobals<Flags>(), process.env);
+}
+
+export function open(settings: Settings, options: OpenOptions): Promise<Database> {
+  return openDatabase(settings.databaseUrl, {
+    ...options,
+    mustBePleasanters: settings.sources.databaseUrl === 'Rds.json',
+  });
+}
+
+export function contextOf(settings: Settings, database: Database): Context {
+  return {
+    settings,
+    database,
+    directory: new Directory(database, settings),
+    store: new Store(database, settings.retentionPeriod),
+  };
+}
+
+export async function withContext(
+  command: Command,
+  options: OpenOptions,
+  work: (context: Context) => Promise<void>,
+): Promise<void> {
+  const settings = settingsOf(command);
+  const database = await open(settings, options);
+  try {
+    await work(contextOf(settings, database));
+  } finally {
+    await database.close();
+  }
+}
+
+/** Why the service cannot run on Pleasanter's database with these settings, if it cannot. */
+export function attachmentProblem({ missingFiles }: Settings, { mode }: Database): string | undefined {
+  if (mode === 'standalone' || missingFiles.length === 0) return undefined;
+  return `This is Pleasanter's database, and serving it needs Pleasanter's ${missingFiles.join(' and ')}. Point --parameters at its App_Data/Parameters.`;
+}
+
+export async function findUser({ directory }: Context, loginId: string): Promise<UserRecord> {
+  const user = await directory.byLoginId(loginId);
+  if (!user) throw new Mistake(`There is no user ${loginId}. "users list" shows who there is.`);
+  return user;
+}
+
+export async function standardInput(): Promise<string> {
+  const bytes = await buffer(process.stdin);
+  return decoderFor(bytes).decode(bytes);
+}

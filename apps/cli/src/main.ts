@@ -1,0 +1,58 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, Option } from 'commander';
+import { flagOf, SETTING_NAMES, SETTINGS, variableOf } from '#config';
+import { messageOf } from '#protocol';
+import { addBackup } from './commands/backup';
+import { addDoctor } from './commands/doctor';
+import { addExport } from './commands/export';
+import { addImport } from './commands/import';
+import { addMigrate } from './commands/migrate';
+import { addSecret } from './commands/secret';
+import { addServe } from './commands/serve';
+import { addTenants } from './commands/tenants';
+import { addUsers } from './commands/users';
+import { addValues } from './commands/values';
+import { printable, showSetting } from './output';
+
+const { version } = JSON.parse(readFileSync(require.resolve('pleasanter-sessions/package.json'), 'utf8')) as {
+  version: string;
+};
+
+const program = new Command('pleasanter-sessions')
+  .description("Serves Pleasanter's Sessions API, alone or on Pleasanter's own database.")
+  .version(version)
+  .addHelpText(
+    'afterAll',
+    `\nEvery command takes the settings that "pleasanter-sessions --help" lists.\nEach is also a variable: ${flagOf('pathBase')} is ${variableOf('pathBase')}.`,
+  );
+
+for (const name of SETTING_NAMES) {
+  const { help, default: fallback } = SETTINGS[name];
+  const shown = showSetting(name, fallback);
+  const argument = typeof fallback === 'boolean' ? '[true|false]' : '<value>';
+  const option = new Option(`${flagOf(name)} ${argument}`, shown ? `${help} (default: ${shown})` : help);
+  program.addOption(option.preset('true').helpGroup('Settings:'));
+}
+
+for (const add of [
+  addServe,
+  addUsers,
+  addTenants,
+  addValues,
+  addMigrate,
+  addDoctor,
+  addExport,
+  addImport,
+  addBackup,
+  addSecret,
+])
+  add(program);
+
+// Whoever was reading, such as `head`, has seen enough.
+process.stdout.on('error', () => undefined);
+
+program.parseAsync().catch((error: unknown) => {
+  for (const line of messageOf(error).split('\n')) console.error(printable(line));
+  process.exit(1);
+});

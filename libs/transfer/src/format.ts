@@ -1,0 +1,101 @@
+import { loginIdProblem } from '#accounts';
+import {
+  asText,
+  isJsonObject,
+  type JsonValue,
+  keyProblem,
+  memberOf,
+  Mistake,
+  readJson,
+  valueProblem,
+  writeJson,
+} from '#protocol';
+import { read } from '#config';
+
+/** A released version never changes its meaning; `parseLine` must go on reading it. */
+export const FORMAT_VERSION = 1;
+
+const { id } = read;
+
+function textWithout(problemOf: (text: string) => string | undefined): read.Reader<string> {
+  return (raw) => {
+    const text = asText(raw);
+    const problem = text === undefined ? 'is not a string' : problemOf(text);
+    if (text === undefined || problem) throw new Mistake(problem ?? '');
+    return text;
+  };
+}
+
+const matching = (pattern: RegExp, name: string): read.Reader<string> =>
+  textWithout((text) => (pattern.test(text) ? undefined : `is not ${name}`));
+const optional =
+  <T>(reader: read.Reader<T>): read.Reader<T | undefined> =>
+  (raw) =>
+    raw === null ? undefined : reader(raw);
+const time = textWithout((text) =>
+  /(Z|[+-]\d\d:\d\d)$/.test(text) && Date.parse(text)
+    ? undefined
+    : 'is not a time such as 2027-01-02T03:04:05Z',
+);
+const loginId = textWithout(loginIdProblem);
+// Entries that cannot be read are kept: without them, a list could become empty and allow everyone.
+const addresses: read.Reader<readonly string[]> = read.list;
+
+/** Each kind of line, with a reader for each member. */
+const LINES = {
+  Header: { Version: id },
+  Secrets: { Secrets: read.secrets },
+  Tenant: { TenantId: id, AllowIpAddresses: addresses },
+  User: {
+    UserId: id,
+    TenantId: id,
+    LoginId: loginId,
+    Language: matching(/^[\w-]{0,32}$/, 'a language code'),
+    Disabled: read.boolean,
+    ApiKeyHash: optional(matching(/^[\da-f]{64}$/, 'a SHA-256 hash in hex')),
+    AllowIpAddresses: addresses,
+  },
+  RemovedUser: { UserId: id, LoginId: loginId },
+  Value: {
+    UserId: id,
+    SessionGuid: optional(matching(/^[\dA-F]{32}$/, '32 hex digits in upper case')),
+    Key: textWithout(keyProblem),
+    Value: textWithout(valueProblem),
+    WrittenAt: time,
+    ExpiresAt: optional(time),
+  },
+  End: {},
+} satisfies Record<string, Record<string, read.Reader<unknown>>>;
+
+type Lines = typeof LINES;
+export type Line<Type extends keyof Lines = keyof Lines> = {
+  [T in Type]: { Type: T } & { [M in keyof Lines[T]]: Lines[T][M] extends read.Reader<infer V> ? V : never };
+}[Type];
+
+const readType = read.oneOf(...(Object.keys(LINES) as (keyof Lines)[]));
+
+/** U+FFFD is escaped, so that a plain one in a file always means bytes that were not UTF-8. */
+export function formatLine(line: Line): string {
+  return `${writeJson(line).replaceAll('\uFFFD', '\\ufffd')}\n`;
+}
+
+/** Throws `Mistake` or `JsonError`. */
+export function parseLine(text: string): Line {
+  if (text.includes('\uFFFD')) throw new Mistake('it is not UTF-8; save the file as UTF-8');
+  const members = readJson(text);
+  if (!isJsonObject(members)) throw new Mistake('it is not a JSON object');
+  const Type = readMember(members, 'Type', readType);
+  const line: Record<string, unknown> = { Type };
+  for (const [name, reader] of Object.entries<read.Reader<unknown>>(LINES[Type]))
+    line[name] = readMember(members, name, reader);
+  return line as Line;
+}
+
+function readMember<T>(members: JsonValue, name: string, reader: read.Reader<T>): T {
+  const raw = memberOf(members, name) ?? null;
+  try {
+    return reader(raw);
+  } catch (error) {
+    throw new Mistake(raw === null ? `${name} is missing` : `${name}: ${(error as Error).message}`);
+  }
+}
