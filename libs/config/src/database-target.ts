@@ -22,6 +22,8 @@ export interface ServerTarget {
   password?: string;
   database: string;
   tls: Tls;
+  /** MySQL without TLS: whether to trust the key that the server offers for encrypting the password. */
+  allowPublicKeyRetrieval: boolean;
 }
 
 export interface Tls {
@@ -44,6 +46,14 @@ export function take(options: Options, ...names: string[]): string | undefined {
   const value = names.map((name) => options.get(name)).find(Boolean);
   for (const name of names) options.delete(name);
   return value;
+}
+
+export function takeFlag(options: Options, ...names: string[]): boolean {
+  return /^(true|yes|1|sspi)$/i.test(take(options, ...names) ?? '');
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127\.[\d.]+|::1)$/i.test(host);
 }
 
 const MODES: Partial<Record<string, Tls['mode']>> = {
@@ -71,7 +81,7 @@ const MODES: Partial<Record<string, Tls['mode']>> = {
 /** Takes the TLS options, as libpq, MySQL and the three .NET drivers spell them. */
 export function takeTls(options: Options, fallback: Tls['mode']): Tls {
   const named = take(options, 'sslmode', 'encrypt', 'ssl');
-  const trusting = /^(true|yes|1)$/i.test(take(options, 'trustservercertificate') ?? '');
+  const trusting = takeFlag(options, 'trustservercertificate');
   const ca = fileContent(take(options, 'sslrootcert', 'rootcertificate', 'sslca'));
   const cert = fileContent(take(options, 'sslcert', 'sslcertificate'));
   const key = fileContent(take(options, 'sslkey'));

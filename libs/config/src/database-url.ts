@@ -5,7 +5,9 @@ import {
   type Options,
   portOf,
   type ServerEngine,
+  isLoopback,
   take,
+  takeFlag,
   takeTls,
 } from './database-target';
 
@@ -39,7 +41,7 @@ export function parseDatabaseUrl(url: string): DatabaseTarget {
   const options: Options = new Map(
     [...new URLSearchParams(parts.query)].map(([name, value]) => [optionName(name), value]),
   );
-  const local = /^(localhost|127\.[\d.]+|::1)$/.test(host);
+  const local = isLoopback(host);
   const target = {
     engine,
     host,
@@ -49,6 +51,7 @@ export function parseDatabaseUrl(url: string): DatabaseTarget {
     password: decode(parts.password),
     instance: take(options, 'instancename', 'instance') ?? parts.instance,
     searchPath: take(options, 'searchpath', 'schema'),
+    allowPublicKeyRetrieval: takeFlag(options, 'allowpublickeyretrieval') || local,
     tls: takeTls(options, engine === 'mssql' ? 'verify-full' : local ? 'disable' : 'prefer'),
   };
   if (options.size > 0) throw new Mistake(`it has an unknown option: ${[...options.keys()].join(', ')}`);

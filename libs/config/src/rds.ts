@@ -6,7 +6,9 @@ import {
   portOf,
   type ServerEngine,
   type ServerTarget,
+  isLoopback,
   take,
+  takeFlag,
   takeTls,
 } from './database-target';
 import type { ParameterFiles } from './parameter-files';
@@ -41,9 +43,7 @@ export function databaseOfPleasanter(
 /** Options that only tune .NET's own pool and timeouts are passed over. */
 function parseConnectionString(engine: ServerEngine, text: string): ServerTarget {
   const options = optionsOf(text);
-  const integrated = /^(true|yes|sspi)$/i.test(
-    take(options, 'integratedsecurity', 'trustedconnection') ?? '',
-  );
+  const integrated = takeFlag(options, 'integratedsecurity', 'trustedconnection');
   if (integrated || !/^(sql ?password)?$/i.test(take(options, 'authentication') ?? '')) {
     throw new Mistake(
       'Windows authentication and Entra ID are not supported; make a login with a password and name it in SESSIONS_DATABASE_URL',
@@ -61,6 +61,7 @@ function parseConnectionString(engine: ServerEngine, text: string): ServerTarget
     user: take(options, 'uid', 'userid', 'user', 'username'),
     password: take(options, 'pwd', 'password'),
     searchPath: take(options, 'searchpath'),
+    allowPublicKeyRetrieval: takeFlag(options, 'allowpublickeyretrieval') || isLoopback(place.host),
     tls: takeTls(options, 'prefer'),
   };
 }

@@ -8,7 +8,7 @@ export class CallRequest {
   SavePerUser?: boolean;
 
   @Ignored("Ignored. Pleasanter's clients send it.")
-  ApiVersion?: undefined;
+  ApiVersion?: unknown;
 
   @Text("Pleasanter's form token, for callers with its login cookie while `TokenCheck` is on.")
   Token?: string;

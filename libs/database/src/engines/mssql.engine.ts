@@ -32,9 +32,10 @@ const EXACT = 'Latin1_General_100_BIN2';
 /** The driver's limit is 2,098, and a VALUES list holds 1,000 rows. */
 const PARAMETERS_PER_STATEMENT = 2000;
 const LOST_RACE = 50_205;
+const UNTRANSLATED = 33_557_097;
 
 // Each call of GETDATE() in a statement may give another time.
-const PREAMBLE = `SET XACT_ABORT ON; SET LOCK_TIMEOUT 500; DECLARE @now datetime = GETDATE(), @utc datetime2(3) = SYSUTCDATETIME();`;
+const PREAMBLE = `SET XACT_ABORT ON; SET LOCK_TIMEOUT 500; DECLARE @now datetime = GETDATE(), @utc datetime = GETUTCDATE();`;
 
 const timeText = (time: string): string => `CONVERT(varchar(23), ${time}, 121)`;
 const found = (hint = ''): string => `${INPUT} JOIN "Sessions" s ${hint} ON ${SAME_ROW}`;
@@ -217,10 +218,14 @@ export class MssqlEngine implements Engine {
   }
 
   classify(error: unknown): Failure {
-    const { number, class: severity } = error as { number?: unknown; class?: number };
+    const { number, class: severity, message } = error as Error & { number?: unknown; class?: number };
     if (typeof number !== 'number') return 'unavailable';
     if ([1205, 2601, 2627, LOST_RACE].includes(number)) return 'conflict';
     if (number === 1222) return 'blocked';
+    // Babelfish gives one number to every error that it has no translation for.
+    if (number === UNTRANSLATED && message.includes('lock timeout')) return 'blocked';
+    if (number === UNTRANSLATED && /connection|shutting down|starting up|No space/.test(message))
+      return 'unavailable';
     // From 17 up the server itself is in trouble; the others are a read-only or absent replica.
     return (severity ?? 0) < 17 && ![976, 978, 983, 3906, 6005].includes(number) ? 'refused' : 'unavailable';
   }

@@ -137,7 +137,7 @@ export class MysqlEngine implements Engine {
   private collation = EXACT;
   private readonly prepared = byText((text) => rowStatement(text, this.collation));
 
-  constructor({ host, port, user, password, database, tls }: ServerTarget) {
+  constructor({ host, port, user, password, database, tls, allowPublicKeyRetrieval }: ServerTarget) {
     const ssl = tlsOptions(tls);
     this.options = {
       type: 'mysql',
@@ -151,7 +151,7 @@ export class MysqlEngine implements Engine {
       bigNumberStrings: false,
       poolSize: POOL_SIZE,
       connectTimeout: CONNECT_TIMEOUT_MS,
-      extra: { ssl: ssl && { ...ssl, verifyIdentity: tls.mode === 'verify-full' } },
+      extra: { allowPublicKeyRetrieval, ssl: ssl && { ...ssl, verifyIdentity: tls.mode === 'verify-full' } },
     };
   }
 

@@ -1,0 +1,147 @@
+import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
+import { AccessError, ConflictError, createClient, LockedError, UnavailableError } from '#client';
+import { send } from '../support/calls';
+import { freePort, listenOnLoopback, sleep, times } from '../support/helpers';
+import { pleasanterStandIn } from '../support/pleasanter-stand-in';
+import { type Server, startServer } from '../support/processes';
+import { createSite, type Site } from '../support/sites';
+
+let site: Site, server: Server;
+beforeAll(async () => {
+  site = await createSite();
+  server = await startServer(site);
+});
+
+const client = (options = {}) => createClient({ url: server.url, apiKey: site.en.key, ...options });
+async function all(items) {
+  const found = [];
+  for await (const item of items) found.push(item);
+  return found;
+}
+
+it('gets, sets and deletes text and JSON', async () => {
+  const sessions = client();
+  expect(await sessions.get('k')).toBeUndefined();
+  await sessions.json().set('k', { a: [null] });
+  expect([await sessions.get('k'), await sessions.json().get('k')]).toEqual(['{"a":[null]}', { a: [null] }]);
+  expect(await sessions.get('k', { savePerUser: true })).toBeUndefined();
+  expect([await sessions.delete('k'), await sessions.delete('k')]).toEqual([true, false]);
+});
+
+it('lands parallel first writes in one session, lists it in pages, and abandons it', async () => {
+  const sessions = client();
+  await times(9, (index) => sessions.set(`k${index}`, 'v', { expiresIn: index === 8 ? 100 : undefined }));
+  const joined = client({ sessionToken: sessions.sessionToken });
+  const items = await all(joined.list({ pageSize: 2 }));
+  expect([items.length, items[8]]).toEqual([9, { key: 'k8', value: 'v', expiresIn: expect.any(Number) }]);
+  await sessions.abandon();
+  expect([sessions.sessionToken, await all(joined.list())]).toEqual([undefined, []]);
+});
+
+it("works against Pleasanter, with only Pleasanter's calls and cookie", async () => {
+  const pleasanter = await pleasanterStandIn();
+  const sessions = client({ url: pleasanter.url });
+  await Promise.all([sessions.set('a', '1'), sessions.set('b', '2')]);
+  expect([
+    await sessions.get('a'),
+    await sessions.get('b'),
+    await sessions.delete('a'),
+    await sessions.get('a'),
+  ]).toEqual(['1', '2', true, undefined]);
+  expect(new Set(pleasanter.requests.map(({ url }) => url))).toEqual(
+    new Set(['set', 'get', 'delete'].map((name) => `/api/sessions/${name}`)),
+  );
+});
+
+it('loses no update', async () => {
+  const counter = client().json<number>();
+  await times(20, () => counter.update('n', (n = 0) => n + 1));
+  expect(await counter.get('n')).toBe(20);
+  await counter.update('n', () => undefined);
+  expect(await counter.get('n')).toBeUndefined();
+});
+
+it('throws typed errors, and does not take a wrong URL for a missing key', async () => {
+  await expect(client({ apiKey: 'wrong' }).get('k')).rejects.toBeInstanceOf(AccessError);
+  await expect(client().set('k', '')).rejects.toMatchObject({ status: 400, detail: 'SessionValue is empty' });
+  await expect(client({ url: `${server.url}/wrong` }).get('k')).rejects.toThrow(/check the URL/);
+  await expect(client({ url: `http://127.0.0.1:${await freePort()}` }).get('k')).rejects.toBeInstanceOf(
+    UnavailableError,
+  );
+});
+
+it('never repeats a write whose outcome is unknown', async () => {
+  const writes = [];
+  const flaky = createServer((request, response) => {
+    if (request.url.endsWith('/get')) return response.writeHead(404).end('{"Message":"Not found."}');
+    writes.push(request.url);
+    return request.socket.destroy();
+  });
+  const sessions = client({ url: `http://127.0.0.1:${await listenOnLoopback(flaky)}` });
+  await expect(sessions.update('k', () => 'v')).rejects.toBeInstanceOf(UnavailableError);
+  await expect(sessions.set('k', 'v')).rejects.toBeInstanceOf(UnavailableError);
+  expect(writes).toEqual(['/api/sessions/commit', '/api/sessions/set']);
+});
+
+it('watches through a restart of the server, until aborted', async () => {
+  const first = await startServer(site, { SESSIONS_PORT: await freePort() });
+  const [sessions, stop] = [client({ url: first.url }), new AbortController()];
+  const watch = sessions.watch('k', { signal: stop.signal });
+  expect((await watch.next()).value).toBeUndefined();
+  const next = watch.next();
+  await first.stop('SIGKILL');
+  await startServer(site, { SESSIONS_PORT: first.port });
+  await sessions.set('k', 'after');
+  expect((await next).value).toBe('after');
+  setTimeout(() => stop.abort(), 100);
+  await expect(watch.next()).rejects.toMatchObject({ name: 'AbortError' });
+});
+
+describe('withSession', () => {
+  it('commits only what changed, and outlasts its lease', async () => {
+    const sessions = client();
+    await Promise.all([
+      sessions.set('spaced', '{ "a": 1 }', { expiresIn: 100 }),
+      sessions.set('cart', '[]'),
+      sessions.set('gone', '1'),
+    ]);
+    const result = await sessions.json().withSession(
+      async (session) => {
+        session.get('cart').push('tea');
+        session.delete('gone');
+        await expect(sessions.withSession(() => undefined, { wait: 2.5 })).rejects.toBeInstanceOf(
+          LockedError,
+        );
+        return 'result';
+      },
+      { lease: 2 },
+    );
+    expect([result, await all(sessions.list())]).toEqual([
+      'result',
+      [
+        { key: 'cart', value: '["tea"]' },
+        { key: 'spaced', value: '{ "a": 1 }', expiresIn: expect.any(Number) },
+      ],
+    ]);
+  });
+
+  it('writes nothing and releases on an error, an abort, or a plain set of a changed key', async () => {
+    const [sessions, stop] = [client(), new AbortController()];
+    const attempt = (then, options = {}) =>
+      sessions.withSession((session) => session.set('k', 'ours') && then(), { wait: 0, ...options });
+    await expect(attempt(() => Promise.reject(new Error('no')))).rejects.toThrow('no');
+    await expect(attempt(() => stop.abort(), { signal: stop.signal })).rejects.toMatchObject({
+      name: 'AbortError',
+    });
+    await expect(attempt(() => sessions.set('k', 'theirs'))).rejects.toBeInstanceOf(ConflictError);
+    await attempt(() => sleep(1), { readOnly: true });
+    expect(await sessions.withSession((session) => [...session], { wait: 0 })).toEqual([['k', 'theirs']]);
+  });
+});
+
+it('is served for a page, in under 5 kB gzipped', async () => {
+  const { headers, text } = await send(`${server.url}/api/sessions/client.js`, '', { method: 'GET' });
+  expect(headers['content-type']).toContain('text/javascript');
+  expect(gzipSync(text).length).toBeLessThan(5000);
+});

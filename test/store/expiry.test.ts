@@ -1,0 +1,106 @@
+import { SERVICE_SCOPE, Store, sweep, valueRow } from '#store';
+import { freshKey, sleep } from '../support/helpers';
+import { createSite, MODES, type Site } from '../support/sites';
+
+const DAY = 86_400;
+const guid = (letter: string) => letter.repeat(32);
+
+describe.each(MODES)('expiry, %s', (mode) => {
+  let site: Site, store: Store;
+  beforeAll(async () => ({ store } = site = await createSite(mode)));
+
+  const set = (id, lifetime?: number) => store.commit({ userId: 1, sets: [{ ...id, value: 'v', lifetime }] });
+
+  it('ends a session value after the retention period, and never a per-user one', async () => {
+    await site.writeRow(guid('A'), 'User_old', 'v', DAY + 60);
+    await site.writeRow(guid('A'), 'User_young', 'v', DAY - 60);
+    await site.writeRow('@1', 'User_old', 'v', 400 * DAY);
+    const ids = [valueRow(guid('A'), 'old'), valueRow(guid('A'), 'young'), valueRow('@1', 'old')];
+    expect(await Promise.all(ids.map(async (id) => !!(await store.read(id))))).toEqual([false, true, true]);
+  });
+
+  it('hides an expired value from every operation before any sweep', async () => {
+    const id = valueRow('@2', 'brief');
+    await set(id, 0.05);
+    await sleep(100);
+    expect(await site.keysIn('@2')).toEqual([id.key]);
+    expect(await store.read(id)).toBeUndefined();
+    expect(await store.glimpse([id])).toEqual([{ value: null }]);
+    expect((await store.scan({ scope: '@2', prefix: 'User_', limit: 9 })).entries).toEqual([]);
+    expect(await store.commit({ userId: 1, checks: [{ ...id, value: null }], deletes: [id] })).toEqual({
+      kind: 'done',
+      deleted: 0,
+    });
+  });
+
+  it.each([60, 40 * DAY, 1e9])('tells how much of a lifetime of %d s is left', async (lifetime) => {
+    const id = valueRow('@3', freshKey());
+    await set(id, lifetime);
+    expect((await store.read(id)).expiresIn).toBeCloseTo(lifetime, -1);
+  });
+
+  it("lets a later write, ours or Pleasanter's, outlive the lifetime", async () => {
+    const [ours, theirs] = [valueRow('@4', 'ours'), valueRow('@4', 'theirs')];
+    await Promise.all([set(ours, 0.5), set(theirs, 0.5)]);
+    await sleep(20);
+    await set(ours);
+    await site.writeRow('@4', theirs.key, 'v');
+    await sleep(600);
+    await sweep(store);
+    expect([await store.read(ours), await store.read(theirs)]).toEqual([
+      { key: ours.key, value: 'v' },
+      { key: theirs.key, value: 'v' },
+    ]);
+  });
+
+  it('restarts the retention period, keeping lifetimes and reviving nothing', async () => {
+    const scope = guid('B');
+    await site.writeRow(scope, 'User_dead', 'v', DAY + 60);
+    await site.writeRow(scope, 'User_aging', 'v', DAY - 60);
+    await site.writeRow(scope, 'ViewState', 'v', DAY - 60);
+    await Promise.all([set(valueRow(scope, 'timed'), 100), set(valueRow(scope, 'brief'), 0.05)]);
+    await sleep(100);
+    await store.renew(scope);
+
+    const inOneHour = new Store(site.database, 60);
+    const { entries } = await inOneHour.scan({ scope, prefix: 'User_', limit: 9 });
+    expect(entries).toEqual([
+      { key: 'User_aging', value: 'v' },
+      { key: 'User_timed', value: 'v', expiresIn: expect.closeTo(100, -1) },
+    ]);
+    expect(await inOneHour.read({ scope, key: 'ViewState' })).toBeUndefined();
+  });
+
+  it('sweeps expired values and leases, and nothing else', async () => {
+    const scope = guid('C');
+    await store.commit({
+      userId: 1,
+      sets: Array.from({ length: 250 }, (_, index) => ({
+        ...valueRow(scope, `${index}`),
+        value: 'v',
+        lifetime: 0.01,
+      })),
+    });
+    await set({ scope: SERVICE_SCOPE, key: 'Lock_lapsed' }, 0.01);
+    for (const key of ['User_old', 'Language', 'UserXOld', 'user_theirs'])
+      await site.writeRow(scope, key, 'v', 2 * DAY);
+    await site.writeRow('@5', 'User_old', 'v', 400 * DAY);
+    await site.writeRow('@AspNetCoreDataProtectionKeys', 'key-1', 'v', 400 * DAY);
+    await sleep(50);
+    await sweep(store);
+    expect(await site.keysIn(scope)).toEqual(['Language', 'UserXOld', 'user_theirs']);
+    expect(await site.keysIn(SERVICE_SCOPE)).toEqual([]);
+    expect([await site.keysIn('@5'), await site.keysIn('@AspNetCoreDataProtectionKeys')]).toEqual([
+      ['User_old'],
+      ['key-1'],
+    ]);
+  });
+
+  it('spares a row that is refreshed between being found and being swept', async () => {
+    const id = valueRow(guid('D'), 'refreshed');
+    await site.writeRow(id.scope, id.key, 'old', 2 * DAY);
+    await set(id);
+    await store.removeExpired([id]);
+    expect((await store.read(id)).value).toBe('v');
+  });
+});
