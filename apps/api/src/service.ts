@@ -51,7 +51,7 @@ export async function startService(
   const report = {
     swept: (rows: number): void => {
       countSwept?.(rows);
-      if (rows > 0) log.info({ rows }, 'Swept expired rows');
+      log[rows > 0 ? 'info' : 'debug']({ rows }, 'Swept expired rows');
     },
     failed: (error: unknown): void =>
       log.warn({ cause: messageOf(error) }, 'The sweep failed, and will run again'),

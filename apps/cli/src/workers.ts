@@ -58,6 +58,8 @@ export async function startWorkers(
     });
   }
 
+  // If the start fails, a worker that is still loading would end with a stack trace of its own.
+  process.once('exit', () => workers.forEach((worker) => worker.process.kill('SIGKILL')));
   await serveMetrics(settings);
   const [url = ''] = await Promise.all(
     Array.from({ length: settings.workers }, (_, index) => start(index === 0)),

@@ -20,7 +20,10 @@ export class SessionController {
     description:
       'One holder at a time, across all instances. Close it with `commit` or `unlock`. It restarts the retention period.',
     request: LockRequest,
-    examples: { 'To change it': { Lease: 30 }, 'To read it': { ReadOnly: true } },
+    examples: {
+      'This browser session, to change it': { Lease: 30 },
+      "The user's values, to read them": { ReadOnly: true, SavePerUser: true },
+    },
     response: { 'LockId?': { type: 'string', description: 'Absent with `ReadOnly`.' }, ...LISTING },
     refusals: {
       409: NOT_HELD,

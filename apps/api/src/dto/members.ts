@@ -33,7 +33,7 @@ function member(convert: Convert, api: ApiPropertyOptions, ...rules: PropertyDec
     Converted((value, path) =>
       value === null && (nullable || api.required) ? undefined : convert(value, path),
     ),
-    ApiProperty({ required: false, nullable, ...api } as ApiPropertyOptions),
+    ApiProperty({ required: false, ...api, nullable: nullable || undefined } as ApiPropertyOptions),
     ...(rules.length > 0 && !api.required ? [IsOptional()] : []),
     ...rules,
   );

@@ -20,6 +20,8 @@ export function addServe(program: Command): void {
 
 async function serve(settings: Settings): Promise<void> {
   const stopAsked = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  // Whatever hangs, the start included, the process ends within 10 s of the signal.
+  void stopAsked.then(() => setTimeout(() => process.exit(0), (LIMITS.timeout.shutdown + 1.5) * 1000));
   // Nest takes a while to load, and no other command needs it.
   const api = await import('#api');
   const log = await api.createLogger(settings.logLevel);
@@ -44,7 +46,6 @@ async function serve(settings: Settings): Promise<void> {
 
   await stopAsked;
   log.info('Stopping');
-  setTimeout(() => process.exit(0), (LIMITS.timeout.shutdown + 1.5) * 1000);
   await service.stop();
   await database.close();
   process.exit(0);
