@@ -58,5 +58,6 @@ export default defineConfig(
       globals: Object.fromEntries(Object.getOwnPropertyNames(globalThis).map((name) => [name, false])),
     },
   },
+  { files: ['examples/*.js'], languageOptions: { globals: { document: false, addEventListener: false } } },
   layerRules,
 );

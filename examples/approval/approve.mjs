@@ -1,0 +1,7 @@
+import { createClient } from 'pleasanter-sessions/client';
+
+const { API_URL = 'http://127.0.0.1:3000', API_KEY } = process.env;
+const sessions = createClient({ url: API_URL, apiKey: API_KEY, savePerUser: true });
+
+await sessions.set('approval/42', 'approved', { expiresIn: 3600 });
+console.log('Approved order 42.');
