@@ -1,0 +1,62 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { callerOf, send } from '../support/calls';
+import { temporaryFolder } from '../support/clean-up';
+import { eventually, freePort, listenOnLoopback, ROOT } from '../support/helpers';
+import { run, start, startServer } from '../support/processes';
+import { createSite } from '../support/sites';
+
+it.each([
+  ['sh', 'examples/calls.sh'],
+  ['pwsh', 'examples/calls.ps1'],
+])('%s runs %s', async (shell, script) => {
+  const site = await createSite();
+  const env = {
+    API_URL: (await startServer(site)).url,
+    API_KEY: site.en.key,
+    POWERSHELL_TELEMETRY_OPTOUT: '1',
+    POWERSHELL_UPDATECHECK: 'Off',
+  };
+  expect(await run(shell, [script], env, ROOT)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('承認済み'),
+  });
+});
+
+it("the manual's nginx rule sends these calls here, and the rest to Pleasanter", async () => {
+  const site = await createSite('attached');
+  const server = await startServer(site, {
+    SESSIONS_COOKIELESS: 'true',
+    SESSIONS_ALLOW_IP_ADDRESSES: '127.0.0.1',
+  });
+  const pleasanterPort = await listenOnLoopback(createServer((_, response) => response.end('Pleasanter')));
+  const [, rule] = /```nginx\n([^`]+)```/.exec(readFileSync(join(ROOT, 'docs/attach.md'), 'utf8'));
+  const [folder, port] = [temporaryFolder(), await freePort()];
+  const temporaryPaths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi']
+    .map((name) => `${name}_temp_path ${name};`)
+    .join(' ');
+  writeFileSync(
+    join(folder, 'nginx.conf'),
+    `daemon off; master_process off; pid pid; events {}
+    http { access_log access.log; ${temporaryPaths} server { listen 127.0.0.1:${port};
+      location / { proxy_pass http://127.0.0.1:${pleasanterPort}; }
+      ${rule.replace(':3000', `:${server.port}`)} } }`,
+  );
+  start('nginx', ['-p', folder, '-e', 'stderr', '-c', 'nginx.conf']);
+  const url = `http://127.0.0.1:${port}`;
+  await eventually(async () => expect((await send(`${url}/api/items/1/get`)).text).toBe('Pleasanter'));
+
+  const set = await send(`${url}/API/Sessions/Set`, {
+    ApiKey: site.en.key,
+    SessionKey: 'k',
+    SessionValue: 'x'.repeat(5_000_000),
+  });
+  const token = set.headers['x-session-token'];
+  expect(await callerOf({ url: `${url}/(S(${token}))` }, site.en, {}).get('k')).toHaveLength(5_000_000);
+  expect(readFileSync(join(folder, 'access.log'), 'utf8')).not.toContain(token);
+  expect(
+    (await callerOf({ url }, site.en)('touch', {}, { headers: { 'x-forwarded-for': '192.0.2.1' } })).status,
+  ).toBe(200);
+  expect((await send(`${url}/api/sessionsx/get`)).text).toBe('Pleasanter');
+});
