@@ -1,5 +1,6 @@
 -- Sends the requests in a file, round and round, and counts each reply whose status is not the expected one.
-local requests, sent, threads, expected = {}, 0, {}, 200
+-- wrk asks for one request before it begins, and never sends it.
+local requests, sent, threads, expected = {}, -1, {}, 200
 wrong = 0
 
 function setup(thread) table.insert(threads, thread) end

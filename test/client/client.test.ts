@@ -99,6 +99,17 @@ it('watches through a restart of the server, until aborted', async () => {
 });
 
 describe('withSession', () => {
+  it('reads a session of several pages under one lock, even when read-only', async () => {
+    const sessions = client();
+    await times(2, (index) => sessions.set(`k${index}`, 'x'.repeat(3_000_000)));
+    const lockNow = () =>
+      sessions.withSession(() => 'free', { wait: 0, keys: [] }).catch((error) => error.status);
+    expect(
+      await sessions.withSession(async ({ size }) => [size, await lockNow()], { readOnly: true }),
+    ).toEqual([2, 423]);
+    expect(await lockNow()).toBe('free');
+  });
+
   it('commits only what changed, and outlasts its lease', async () => {
     const sessions = client();
     await Promise.all([

@@ -49,7 +49,11 @@ describe.each(MODES)('locks across two instances, %s', (mode) => {
     const [one, other] = await farm.callers();
     for (const reply of await times(10, () => one('lock', { ReadOnly: true, Wait: 0 })))
       expect(reply.response).toEqual({ UserId: expect.any(Number), Items: [] });
-    await one('lock');
+    const [, writer] = await Promise.all([
+      one('lock', { ReadOnly: true, Wait: 0 }),
+      one('lock', { Wait: 0 }),
+    ]);
+    expect(writer.status).toBe(200);
     expect((await other('lock', { ReadOnly: true, Wait: 0.1 })).status).toBe(423);
     expect([(await other.set('k', 'v')).status, await other.get('k')]).toEqual([200, 'v']);
   });

@@ -56,11 +56,14 @@ if (ENGINE === 'sqlite') {
     const site = await createSite();
     const call = callerOf(await startServer(site), site.en);
     await call.set('k', 'old');
-    await site.sql.database.transaction(async () => {
-      const refused = call.set('k', 'new');
-      expect(await call.get('k')).toBe('old');
-      expect(await refused).toMatchObject({ status: 503, headers: { 'retry-after': '1' } });
-    }, 1e8);
+    await site.sql.database.transaction(
+      async () => {
+        const refused = call.set('k', 'new');
+        expect(await call.get('k')).toBe('old');
+        expect(await refused).toMatchObject({ status: 503, headers: { 'retry-after': '1' } });
+      },
+      { bytes: 1e8 },
+    );
     expect([await call.get('k'), (await call.set('k', 'new')).status]).toEqual(['old', 200]);
   });
 } else {

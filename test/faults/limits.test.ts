@@ -82,6 +82,11 @@ it.each([
   expect((await raw(members)).status).toBe(status),
 );
 
+it('a value that is all line separators is read back', async () => {
+  await call.set('separators', '\u0085'.repeat(14_000_000));
+  expect(await call.get('separators')).toHaveLength(14_000_000);
+});
+
 it('waiters: accepted up to the limit for a user, refused past it, while other users go on', async () => {
   // A body counts once for each 4 kB, which reaches the limit without 10,000 sockets.
   const leave = new AbortController();

@@ -25,6 +25,29 @@ describe('a batcher', () => {
     ]);
   });
 
+  it('sets aside the jobs for a held row, so that later batches do not wait for it', async () => {
+    let isHeld = true;
+    const mixed = [];
+    const run = async (jobs: string[]) => {
+      if (!isHeld || !jobs.includes('held')) return jobs;
+      if (jobs.includes('free')) mixed.push(jobs);
+      await sleep(20);
+      throw new DatabaseError('blocked', 'lock timeout');
+    };
+    const batcher = new Batcher<string, string>({ run, rowOf: (job) => job });
+    const waiting = [];
+    for (let round = 0; round < 10; round++) {
+      waiting.push(batcher.add('held'));
+      await batcher.add('free').then(() => sleep(round === 0 ? 100 : 5));
+    }
+    isHeld = false;
+    expect([await Promise.all(waiting), mixed.length, batcher.queued]).toEqual([
+      Array(10).fill('held'),
+      1,
+      0,
+    ]);
+  });
+
   it.each([-1, 0, 1, 9 * LIMITS.rows.queued])(
     'refuses what is past its bound, at the bound plus %d',
     async (excess) => {

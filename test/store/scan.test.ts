@@ -60,6 +60,8 @@ describe.each(MODES)('scans, %s', (mode) => {
     expect(await pagesOf('@3', { keys: ['User_A', 'User_b ', 'User_c', 'User_c', 'User_z'] })).toEqual([
       ['c'],
     ]);
+    const many = ['a', 'b', 'c', ...Array(997).keys()].map((key) => `User_${key}`);
+    expect(await pagesOf('@3', { keys: many, limit: 2 })).toEqual([['a', 'b'], ['c']]);
     expect(await pagesOf('@3', { keys: [] })).toEqual([[]]);
   });
 
@@ -68,6 +70,11 @@ describe.each(MODES)('scans, %s', (mode) => {
     await fill('@4', ['c'], 'x'.repeat(LIMITS.pageBytes + 1));
     await fill('@4', ['d']);
     expect(await pagesOf('@4', {})).toEqual([['a', 'b'], ['c'], ['d']]);
+    expect(await pagesOf('@4', { keys: [...'dcbaz'].map((key) => `User_${key}`) })).toEqual([
+      ['a', 'b'],
+      ['c'],
+      ['d'],
+    ]);
     expect(await pagesOf('@4', { keysOnly: true })).toEqual([['a', 'b', 'c', 'd']]);
     const { entries } = await site.store.scan({ scope: '@4', prefix: 'User_c', limit: 200 });
     expect(entries[0].value).toHaveLength(LIMITS.pageBytes + 1);

@@ -18,7 +18,7 @@ export async function sqlOn(url: string) {
   later(() => database.source.isInitialized && database.close());
   const sql = (text: string, ...parameters) =>
     database
-      .write((connection) => connection.query<never>(text, parameters), PATIENCE)
+      .write((connection) => connection.query<never>(text, parameters), { bytes: PATIENCE })
       .catch((error) => {
         throw error.cause ?? error;
       });

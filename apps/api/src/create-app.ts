@@ -56,7 +56,11 @@ export async function createApp({
     ),
     replies: new ReplyWriter(),
   };
-  const filter = new RefusalFilter(settings.defaultLanguage, new RefusalLog(log, tools.proxies));
+  const filter = new RefusalFilter(
+    settings.defaultLanguage,
+    tools.replies,
+    new RefusalLog(log, tools.proxies),
+  );
   const app = await NestFactory.create<NestFastifyApplication>(
     AppModule.on(store, tools, siblings),
     createAdapter(settings, paths, filter),

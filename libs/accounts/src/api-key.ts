@@ -12,8 +12,9 @@ export function hashApiKey(key: string): string {
   return hash('sha256', key);
 }
 
+/** Some collations take a blank key for the empty one that most of Pleasanter's users have. */
 export function couldBeApiKey(key: string): boolean {
-  return key.length <= LIMITS.apiKeyLength && !key.includes('\0');
+  return key.length <= LIMITS.apiKeyLength && !key.includes('\0') && key.trim() !== '';
 }
 
 /** For a key that was made elsewhere. */

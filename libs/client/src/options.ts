@@ -37,7 +37,7 @@ export interface SessionOptions extends Selection {
   lease?: number;
   /** Seconds to wait for another holder; 10 by default. */
   wait?: number;
-  /** Take no lock and write nothing: wait for the holder, then read. */
+  /** Write nothing: wait for the holder, then read. It locks only a session too large for one page. */
   readOnly?: boolean;
 }
 

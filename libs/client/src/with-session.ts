@@ -19,6 +19,8 @@ export async function withSession<T, Result>(
   const { lease: Lease = 30, wait: Wait, readOnly: ReadOnly, savePerUser } = options;
   const query = { Prefix: options.prefix, SessionKeys: options.keys, PageSize: LARGEST_PAGE };
   let page = await transport.call<Page>('lock', { ...query, Lease, Wait, ReadOnly }, options);
+  // Only a lock keeps several pages consistent with each other.
+  if (ReadOnly && page.Next) page = await transport.call<Page>('lock', { ...query, Lease, Wait }, options);
   const { LockId } = page;
 
   const lost = new AbortController();
@@ -37,15 +39,11 @@ export async function withSession<T, Result>(
     for (;;) {
       for (const { Key, Value } of page.Items) stored.set(Key, Value);
       if (!page.Next) break;
-      page = await transport.call<Page>(
-        ReadOnly ? 'lock' : 'list',
-        { ...query, After: page.Next, Wait, ReadOnly },
-        options,
-      );
+      page = await transport.call<Page>('list', { ...query, After: page.Next }, options);
     }
     const session = new Map([...stored].map(([key, text]) => [key, codec.decode(text)]));
     const result = await work(session, signal);
-    if (held) {
+    if (!ReadOnly) {
       signal.throwIfAborted();
       await transport.call('commit', { ...changesOf(stored, session, codec), LockId }, options);
       held = false;

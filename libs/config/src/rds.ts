@@ -53,6 +53,7 @@ function parseConnectionString(engine: ServerEngine, text: string): ServerTarget
   const database = take(options, 'database', 'initialcatalog', 'db');
   if (!server || !database) throw new Mistake('UserConnectionString must name a Server and a Database');
   const { port, ...place } = placeOf(engine, server);
+  const tls = takeTls(options, 'prefer');
   return {
     engine,
     ...place,
@@ -62,7 +63,8 @@ function parseConnectionString(engine: ServerEngine, text: string): ServerTarget
     password: take(options, 'pwd', 'password'),
     searchPath: take(options, 'searchpath'),
     allowPublicKeyRetrieval: takeFlag(options, 'allowpublickeyretrieval') || isLoopback(place.host),
-    tls: takeTls(options, 'prefer'),
+    // SqlClient encrypts the login even with Encrypt=False, and all else if the server insists.
+    tls: engine === 'mssql' && tls.mode === 'disable' ? { mode: 'prefer' } : tls,
   };
 }
 

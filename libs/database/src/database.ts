@@ -6,13 +6,23 @@ import type { Connection, Dialect, Engine } from './engine';
 
 type Work<T> = (connection: Connection) => Promise<T>;
 
+export interface Terms {
+  /** About how much it moves. */
+  bytes?: number;
+  /** A held row then fails it at once, and its `Batcher` takes it apart and tries again. */
+  batched?: boolean;
+}
+
 export type Mode = 'standalone' | 'attached';
 
 const TIMEOUT_MS = LIMITS.timeout.database * 1000;
 /** Large values get longer, as much as a link of 2 MB a second needs. */
 const BYTES_PER_MS = 2000;
 
-/** Runs work on a connection, within a deadline. Every failure comes out as a `DatabaseError`. */
+/**
+ * Runs work on a connection, within a deadline, and again if it lost a race or met a held row.
+ * Every failure comes out as a `DatabaseError`.
+ */
 export class Database {
   readonly dialect: Dialect;
   // These three are learnt from the catalog as the database is opened.
@@ -33,17 +43,17 @@ export class Database {
     this.exactKeys = this.engine.useCollation(collation);
   }
 
-  read<T>(work: Work<T>, bytes = 0): Promise<T> {
-    return this.retrying('read', work, bytes);
+  read<T>(work: Work<T>, terms: Terms = {}): Promise<T> {
+    return this.retrying('read', work, terms);
   }
 
   /** For one statement, which commits by itself. */
-  write<T>(work: Work<T>, bytes = 0): Promise<T> {
-    return this.retrying('write', work, bytes);
+  write<T>(work: Work<T>, terms: Terms = {}): Promise<T> {
+    return this.retrying('write', work, terms);
   }
 
   /** `work` may run more than once, but commits at most once. */
-  transaction<T>(work: Work<T>, bytes = 0): Promise<T> {
+  transaction<T>(work: Work<T>, terms: Terms = {}): Promise<T> {
     return this.write(async (connection) => {
       await connection.begin();
       try {
@@ -54,7 +64,7 @@ export class Database {
         await connection.rollback().catch(() => connection.abort());
         throw error;
       }
-    }, bytes);
+    }, terms);
   }
 
   /** Whether the error, from TypeORM or a driver, says that another instance got there first. */
@@ -68,14 +78,19 @@ export class Database {
     await Promise.race([this.source.destroy(), sleep(1000, undefined, { ref: false })]);
   }
 
-  private async retrying<T>(purpose: 'read' | 'write', work: Work<T>, bytes: number): Promise<T> {
+  private async retrying<T>(
+    purpose: 'read' | 'write',
+    work: Work<T>,
+    { bytes = 0, batched }: Terms,
+  ): Promise<T> {
     const lastStart = performance.now() + TIMEOUT_MS;
     for (let attempt = 1; ; attempt++) {
       try {
         return await this.attempt(purpose, work, TIMEOUT_MS + bytes / BYTES_PER_MS);
       } catch (error) {
-        const lostRace = error instanceof DatabaseError && error.failure === 'conflict';
-        if (!lostRace || performance.now() > lastStart) throw error;
+        const { failure } = error as DatabaseError;
+        const mayPass = failure === 'conflict' || (failure === 'blocked' && !batched);
+        if (!mayPass || performance.now() > lastStart) throw error;
         await sleep(Math.random() * Math.min(attempt, 20));
       }
     }

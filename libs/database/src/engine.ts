@@ -57,9 +57,10 @@ export interface Dialect {
   /** `s."Key"` starts with exactly this prefix, whatever the collation, and sorts after `after`. */
   keyRange(prefix: string, after?: string): Fragment;
 
-  lookup(columns: string): string;
+  lookup(columns: string, hint?: string): string;
   /** Locks each row until the transaction ends, first inserting it if it is not there. */
   claim?(inserted: Assignments): string;
+  /** Where keys are not exact it only ever follows a claim, and so need only update. */
   upsert(inserted: Assignments, updated: Assignments): string;
   remove(condition: string): string;
 

@@ -21,6 +21,11 @@ export function insertSelect(values: Assignments): string {
   return `("${Object.keys(values).join('", "')}") SELECT ${Object.values(values).join(', ')}`;
 }
 
+/** The same columns, each set from the row that an upsert was about to insert. */
+export function fromExcluded(values: Assignments): Assignments {
+  return Object.fromEntries(Object.keys(values).map((column) => [column, `excluded."${column}"`]));
+}
+
 export function setList(values: Assignments, table = ''): string {
   return Object.entries(values)
     .map(([column, value]) => `${table}"${column}" = ${value}`)
@@ -35,9 +40,13 @@ export function allOf(...fragments: (Fragment | undefined)[]): Fragment {
   };
 }
 
-/** Padded to a power of two, so that lists of any length share a few prepared statements. */
+/** The next power of two, so that lists of any length share a few prepared statements. */
+export function paddedLength(length: number): number {
+  return 2 ** Math.ceil(Math.log2(Math.max(length, 1)));
+}
+
 export function isOneOf(column: string, values: readonly (string | number)[]): Fragment {
-  const length = 2 ** Math.ceil(Math.log2(Math.max(values.length, 1)));
+  const length = paddedLength(values.length);
   const parameters = Array.from({ length }, (_, index) => values[index] ?? values[0] ?? null);
   return { text: `${column} IN (?${', ?'.repeat(length - 1)})`, parameters };
 }

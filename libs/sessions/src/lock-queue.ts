@@ -17,6 +17,10 @@ export class LockQueue {
     return this.turn.has(waiter);
   }
 
+  isBehindReadersOnly(waiter: Waiter): boolean {
+    return this.turnIsShared && this.waiting.keys().next().value === waiter;
+  }
+
   /**
    * This instance's waiters hear of a release first, so a busy instance would keep the lock among them
    * for good. Now and then this says to leave it free for the others.

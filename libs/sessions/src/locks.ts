@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '#protocol';
+import { LIMITS, Refusal } from '#protocol';
 import type { Store } from '#store';
 import { LockQueue } from './lock-queue';
 import { type Lookout, POLL_MS } from './lookout';
@@ -32,19 +32,21 @@ export class Locks {
     deliver: (opened: Opened) => Promise<T>,
   ): Promise<T> {
     const LockId = randomUUID();
-    await this.inTurn(
-      owner,
-      false,
-      waiter,
-      async () => (await this.write(owner, null, LockId, lease)) || undefined,
-    );
+    let mayHold = false as boolean;
+    const attempt = async (): Promise<true | undefined> => {
+      // It stays true if the outcome of the write is unknown.
+      mayHold = true;
+      mayHold = await this.write(owner, null, LockId, lease);
+      return mayHold || undefined;
+    };
     try {
-      const listing = await this.open(owner, query);
+      await this.inTurn(owner, false, waiter, attempt);
+      const reply = await deliver({ LockId, ...(await this.open(owner, query)) });
       if (waiter.ending === 'disconnected') throw notObtained(waiter);
-      return await deliver({ LockId, ...listing });
+      return reply;
     } catch (error) {
       // No one will learn this LockId. If the release fails too, the lease frees the lock.
-      await this.release(owner, LockId).catch(() => undefined);
+      if (mayHold) this.release(owner, LockId).catch(() => undefined);
       throw error;
     }
   }
@@ -66,6 +68,17 @@ export class Locks {
 
   release(owner: Owner, LockId: string): Promise<void> {
     return this.values.commit(owner, { LockId });
+  }
+
+  /** Deletes every value. It takes the lock from any holder, so that no one reads or writes back a remnant. */
+  async abandon(owner: Owner): Promise<void> {
+    const held = { ...lockRow(owner.scope), value: randomUUID() };
+    await this.store.commit({ userId: owner.userId, sets: [{ ...held, lifetime: LIMITS.lease.default }] });
+    try {
+      await this.values.clear(owner);
+    } finally {
+      await this.store.commit({ userId: owner.userId, checks: [held], deletes: [held] });
+    }
   }
 
   private async open(owner: Owner, query: ListQuery): Promise<Listing> {
@@ -102,6 +115,8 @@ export class Locks {
     try {
       while (!queue.hasTurn(waiter)) {
         await waiter.sleep();
+        // Readers hold no lock, so they are no reason to refuse the waiter behind them untried.
+        if (waiter.ending === 'timeout' && queue.isBehindReadersOnly(waiter)) break;
         if (waiter.ending) throw notObtained(waiter);
       }
       return await this.lookout.during(

@@ -120,9 +120,7 @@ export class Values {
     if (!scope.startsWith('@')) await this.store.renew(scope);
   }
 
-  /** Deletes every value. The lock goes first, so that its holder cannot write any back. */
-  async abandon({ scope, userId }: Owner): Promise<void> {
-    await this.store.commit({ userId, deletes: [lockRow(scope)] });
+  async clear({ scope, userId }: Owner): Promise<void> {
     let after: string | undefined;
     do {
       const page = await this.store.scan({

@@ -3,7 +3,7 @@ import { LIMITS } from '#protocol';
 import { Draft, inputOf } from './draft';
 import type { Commit, Outcome } from './operations';
 import { nameOf, type RowId } from './rows';
-import type { FoundRow, Statements } from './statements';
+import { type FoundRow, NO_VALUES, type Statements } from './statements';
 
 const DONE: Outcome = { kind: 'done', deleted: 0 };
 /** A UTF-16 unit takes at most this many bytes in any engine. */
@@ -46,7 +46,10 @@ export class Committer {
     const rows = inLockOrder(
       commits.flatMap(({ sets = [], userId }) => sets.map((write) => inputOf(write, userId))),
     );
-    await this.database.write((connection) => connection.each(this.statements.upsert, rows), bytes);
+    await this.database.write((connection) => connection.each(this.statements.upsert, rows), {
+      bytes,
+      batched: true,
+    });
     return commits.map(() => DONE);
   }
 
@@ -54,15 +57,18 @@ export class Committer {
   private readThenWrite(commits: Commit[], bytes: number): Promise<Outcome[]> {
     const { claim, read, upsert, remove } = this.statements;
     const input = rowsToClaim(commits);
-    return this.database.transaction(async (connection) => {
-      if (claim) await connection.each(claim, input);
-      const draft = new Draft(input, await connection.each<FoundRow>(read, input));
-      const outcomes = commits.map((commit) => draft.apply(commit));
-      const [removals, upserts] = [draft.removals(), draft.upserts()];
-      if (removals.length > 0) await connection.each(remove, removals);
-      if (upserts.length > 0) await connection.each(upsert, upserts);
-      return outcomes;
-    }, bytes);
+    return this.database.transaction(
+      async (connection) => {
+        if (claim) await connection.each(claim, input);
+        const draft = new Draft(input, await connection.each<FoundRow>(read, input));
+        const outcomes = commits.map((commit) => draft.apply(commit));
+        const [removals, upserts] = [draft.removals(), draft.upserts()];
+        if (removals.length > 0) await connection.each(remove, removals);
+        if (upserts.length > 0) await connection.each(upsert, upserts);
+        return outcomes;
+      },
+      { bytes, batched: true },
+    );
   }
 }
 
@@ -74,7 +80,7 @@ function rowsToClaim(commits: Commit[]): InputRow[] {
     Cap,
   });
   const changed = commits.flatMap(({ deletes = [], sets = [] }) =>
-    [...deletes, ...sets].map((id) => row(id, -1)),
+    [...deletes, ...sets].map((id) => row(id, NO_VALUES)),
   );
   // A value is loaded only if it is small, or could be the one that a check expects.
   const checked = commits

@@ -1,32 +1,27 @@
 import { Batcher, type Database } from '#database';
 import { LIMITS } from '#protocol';
+import { entryOf, findRows } from './find-rows';
 import type { Entry, Glimpse } from './operations';
 import { nameOf, type RowId } from './rows';
-import { type FoundRow, secondsBetween, type Statements } from './statements';
+import { ANY_SIZE, type FoundRow, type Statements } from './statements';
 
 const BATCH_BYTES = 2 * LIMITS.pageBytes;
-const NO_CAP = 2 ** 31 - 1;
-
-type LargeRead = RowId & { size: number };
-
-export function entryOf({ Key, Value, Lifetime }: Pick<FoundRow, 'Key' | 'Value' | 'Lifetime'>): Entry {
-  return {
-    key: Key,
-    value: Value ?? undefined,
-    expiresIn: Lifetime === null ? undefined : secondsBetween(Lifetime),
-  };
-}
 
 /** Reads single rows, many to a query. Large values are fetched apart, so that a batch stays small. */
 export class Reader {
   private readonly reads = new Batcher<RowId, FoundRow | undefined>({
-    run: (ids) => this.find(this.statements.read, ids, Math.floor(BATCH_BYTES / ids.length)),
+    run: (ids) =>
+      findRows(this.database, this.statements.read, ids, Math.floor(BATCH_BYTES / ids.length), {
+        batched: true,
+      }),
     rowOf: nameOf,
   });
 
-  private readonly largeReads = new Batcher<LargeRead, FoundRow | undefined>({
-    run: (ids) => this.find(this.statements.read, ids, NO_CAP, ids[0]?.size),
-    weigh: ({ size }) => Math.min(size / LIMITS.unitBytes, LIMITS.rows.perBatch / 2 + 1),
+  private readonly largeReads = new Batcher<RowId & { size: number }, FoundRow | undefined>({
+    run: (ids) =>
+      findRows(this.database, this.statements.read, ids, ANY_SIZE, { batched: true, bytes: ids[0]?.size }),
+    // A waiting read holds no memory, so it need weigh no more than keeps two huge ones apart.
+    weigh: ({ size }) => Math.min(Math.ceil(size / LIMITS.unitBytes), LIMITS.rows.perBatch / 2 + 1),
     rowOf: nameOf,
   });
 
@@ -46,7 +41,8 @@ export class Reader {
   }
 
   async glimpse(ids: RowId[]): Promise<Glimpse[]> {
-    const rows = await this.find<FoundRow & { Stamp: string | null }>(
+    const rows = await findRows<FoundRow & { Stamp: string | null }>(
+      this.database,
       this.statements.glimpse,
       ids,
       LIMITS.unitBytes,
@@ -54,21 +50,5 @@ export class Reader {
     return rows.map((row) =>
       row?.Stamp ? { stamp: `${row.Stamp} ${row.Size ?? 0}` } : { value: row?.Value ?? null },
     );
-  }
-
-  private async find<Row extends FoundRow>(
-    text: string,
-    ids: RowId[],
-    Cap: number,
-    bytes = 0,
-  ): Promise<(Row | undefined)[]> {
-    const input = ids.map(({ scope, key }, Position) => ({ Scope: scope, Key: key, Position, Cap }));
-    const rows = await this.database.read((connection) => connection.each<Row>(text, input), bytes);
-    const found = new Array<Row | undefined>(ids.length).fill(undefined);
-    for (const row of rows) {
-      // The collation may have matched another spelling.
-      if (row.Size !== null && row.Key === ids[row.Position]?.key) found[row.Position] = row;
-    }
-    return found;
   }
 }

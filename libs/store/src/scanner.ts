@@ -1,72 +1,103 @@
-import { allOf, type Database, isOneOf } from '#database';
+import type { Database } from '#database';
 import { LIMITS } from '#protocol';
+import { entryOf, findRows } from './find-rows';
 import type { Page, Scan } from './operations';
-import { entryOf } from './reader';
-import type { FoundRow, Statements } from './statements';
+import { ANY_SIZE, type FoundRow, NO_VALUES, type Statements } from './statements';
 
-type ScannedRow = Omit<FoundRow, 'Position'> & { Size: number };
+type ScannedRow = Omit<FoundRow, 'Position'>;
 
-/** Reads a page of one scope, in key order. A page is one statement, and so one consistent state. */
+/**
+ * Reads a page of one scope, in one consistent state. It first asks for values up to an equal share of
+ * the page's bytes, which nearly all fit. If one does not, it asks again for as many rows as do fit.
+ */
 export class Scanner {
   constructor(
     private readonly database: Database,
     private readonly statements: Statements,
   ) {}
 
-  async scan(scan: Scan): Promise<Page> {
-    // Nearly always every value fits an equal share of the page's bytes, and one query is enough.
-    const share = scan.keysOnly ? -1 : Math.floor(LIMITS.pageBytes / scan.limit);
-    const first = await this.query(scan, scan.limit, share);
-    if (scan.keysOnly || first.page.entries.every(({ value }) => value !== undefined)) return first.page;
-
-    let [count, bytes] = [0, 0];
-    for (const size of first.sizes) {
-      if (count > 0 && bytes + size > LIMITS.pageBytes) break;
-      count++;
-      bytes += size;
-    }
-    return (await this.query(scan, count, 2 ** 31 - 1, bytes)).page;
+  scan(scan: Scan): Promise<Page> {
+    return scan.keys ? this.scanNamed(scan, scan.keys) : this.scanRange(scan);
   }
 
-  private async query(
-    scan: Scan,
-    limit: number,
-    cap: number,
-    bytes = 0,
-  ): Promise<{ page: Page; sizes: number[] }> {
-    const { dialect, isLive, size, lifetime } = this.statements;
-    const select = `
-      SELECT s."Key" AS "Key", ${size} AS "Size", ${this.statements.valueUpTo('?')} AS "Value", ${lifetime} AS "Lifetime"
-      FROM "Sessions" s ${dialect.snapshotHint} WHERE s."SessionGuid" = ? AND s."Page" = '' AND ${isLive}`;
-    const range = allOf(
-      dialect.keyRange(scan.prefix, scan.after),
-      scan.keys && isOneOf('s."Key"', scan.keys),
-    );
+  private async scanRange(scan: Scan): Promise<Page> {
+    let { limit } = scan;
     // One row more than the page holds tells whether another page follows.
-    let text = `${select} AND ${range.text} ORDER BY s."Key" ${dialect.limit}`;
-    const parameters = [cap, scan.scope, ...range.parameters, limit + 1];
-    if (scan.guard) {
-      text = `SELECT * FROM (${text}) p UNION ALL ${select} AND s."Key" = ? ORDER BY "Key"`;
-      parameters.push(-1, scan.guard.scope, scan.guard.key);
+    let found = await this.selectRange(scan, limit + 1, shareOf(scan, limit));
+    const refit = refitted(scan, found.rows.slice(0, limit));
+    if (refit) {
+      limit = refit.count;
+      found = await this.selectRange(scan, limit + 1, ANY_SIZE, refit.bytes);
     }
-
-    const found = await this.database.read(
-      (connection) => connection.query<ScannedRow>(text, parameters),
-      bytes,
-    );
-    const candidates = found.filter(({ Key }) => Key.startsWith(scan.prefix));
-    const rows = candidates.slice(0, limit);
-    // The collation may have matched other spellings of the keys that were asked for.
-    const wanted = scan.keys && new Set(scan.keys);
-    const exact = wanted ? rows.filter(({ Key }) => wanted.has(Key)) : rows;
-    const next = candidates.length > limit ? rows.at(-1)?.Key : undefined;
+    const entries = found.rows.slice(0, limit).map(entryOf);
     return {
-      page: {
-        entries: exact.map(entryOf),
-        next,
-        guardFound: found.some(({ Key }) => Key === scan.guard?.key),
-      },
-      sizes: rows.map(({ Size }) => Size),
+      entries,
+      next: found.rows.length > limit ? entries.at(-1)?.key : undefined,
+      guardFound: found.guardFound,
     };
   }
+
+  private async selectRange(
+    { scope, prefix, after, guard }: Scan,
+    limit: number,
+    cap: number,
+    bytes?: number,
+  ): Promise<{ rows: ScannedRow[]; guardFound: boolean }> {
+    const { dialect, select } = this.statements;
+    const range = dialect.keyRange(prefix, after);
+    let text = `${select} AND ${range.text} ORDER BY s."Key" ${dialect.limit}`;
+    const parameters = [cap, scope, ...range.parameters, limit];
+    if (guard) {
+      text = `SELECT * FROM (${text}) p UNION ALL ${select} AND s."Key" = ? ORDER BY "Key"`;
+      parameters.push(NO_VALUES, guard.scope, guard.key);
+    }
+    const found = await this.database.read((connection) => connection.query<ScannedRow>(text, parameters), {
+      bytes,
+    });
+    return {
+      rows: found.filter(({ Key }) => Key.startsWith(prefix)),
+      guardFound: found.some(({ Key }) => Key === guard?.key),
+    };
+  }
+
+  /** By lookups: given a list of keys, a planner may sift the whole scope for them. */
+  private async scanNamed(scan: Scan, named: string[]): Promise<Page> {
+    const { prefix, after = '', limit } = scan;
+    const keys = [...new Set(named)].filter((key) => key.startsWith(prefix) && key > after).sort();
+    const first = await this.lookUp(scan, keys, shareOf(scan, keys.length));
+    const refit = refitted(scan, first.rows.slice(0, limit));
+    const rows = first.rows.slice(0, refit?.count ?? limit);
+    const next = rows.length < first.rows.length ? rows.at(-1)?.Key : undefined;
+    const onPage = keys.filter((key) => next === undefined || key <= next);
+    const found = refit ? await this.lookUp(scan, onPage, ANY_SIZE, refit.bytes) : { ...first, rows };
+    return { entries: found.rows.map(entryOf), next, guardFound: found.guardFound };
+  }
+
+  private async lookUp(
+    { scope, guard }: Scan,
+    keys: string[],
+    cap: number,
+    bytes?: number,
+  ): Promise<{ rows: ScannedRow[]; guardFound: boolean }> {
+    const ids = [...keys.map((key) => ({ scope, key })), ...(guard ? [guard] : [])];
+    const found =
+      ids.length > 0 ? await findRows(this.database, this.statements.readTogether, ids, cap, { bytes }) : [];
+    return { guardFound: !!guard && !!found.pop(), rows: found.filter((row) => row !== undefined) };
+  }
+}
+
+function shareOf({ keysOnly }: Scan, rows: number): number {
+  return keysOnly ? NO_VALUES : Math.floor(LIMITS.pageBytes / Math.max(rows, 1));
+}
+
+/** If a value was left out for its size: how many of the rows, one at least, fit a page. */
+function refitted({ keysOnly }: Scan, rows: ScannedRow[]): { count: number; bytes: number } | undefined {
+  if (keysOnly || rows.every(({ Value }) => Value !== null)) return undefined;
+  let [count, bytes] = [0, 0];
+  for (const { Size } of rows) {
+    if (count > 0 && bytes + (Size ?? 0) > LIMITS.pageBytes) break;
+    count++;
+    bytes += Size ?? 0;
+  }
+  return { count, bytes };
 }

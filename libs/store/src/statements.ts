@@ -5,6 +5,10 @@ import type { Assignments, Dialect } from '#database';
 const WRITTEN_AT = 'SUBSTRING(s."Comments", 1, 23)';
 const EXPIRES_AT = 'SUBSTRING(s."Comments", 33, 23)';
 
+/** A value is selected only if its size in bytes is within a cap. These are the two extremes. */
+export const NO_VALUES = -1;
+export const ANY_SIZE = 2 ** 31 - 1;
+
 export interface FoundRow {
   Position: number;
   Key: string;
@@ -20,8 +24,11 @@ export interface FoundRow {
 export class Statements {
   readonly isLive: string;
   readonly size: string;
-  readonly lifetime: string;
+  /** The live rows of a scope, to be narrowed further. It takes a cap and the scope. */
+  readonly select: string;
   readonly read: string;
+  /** As `read`, but all in one consistent state. */
+  readonly readTogether: string;
   readonly glimpse: string;
   readonly claim?: string;
   readonly upsert: string;
@@ -41,11 +48,15 @@ export class Statements {
       (SUBSTRING(s."SessionGuid", 1, 1) = '@' OR s."UpdatedTime" > ${dialect.secondsAgo(retentionSeconds)})
       AND NOT (${this.hasLifetime} AND ${EXPIRES_AT} <= ${utcNow}))`;
     this.size = dialect.byteLength('s."Value"');
-    this.lifetime = `CASE WHEN ${this.hasLifetime} THEN ${dialect.concat(EXPIRES_AT, utcNow)} END`;
+    const lifetime = `CASE WHEN ${this.hasLifetime} THEN ${dialect.concat(EXPIRES_AT, utcNow)} END AS "Lifetime"`;
+    this.select = `
+      SELECT s."Key" AS "Key", ${this.size} AS "Size", ${this.valueUpTo('?')} AS "Value", ${lifetime}
+      FROM "Sessions" s ${dialect.snapshotHint} WHERE s."SessionGuid" = ? AND s."Page" = '' AND ${this.isLive}`;
 
     const found = `v."Position" AS "Position", s."Key" AS "Key", CASE WHEN ${this.isLive} THEN ${this.size} END AS "Size",
       ${this.valueUpTo('v."Cap"')} AS "Value"`;
-    this.read = dialect.lookup(`${found}, ${this.lifetime} AS "Lifetime"`);
+    this.read = dialect.lookup(`${found}, ${lifetime}`);
+    this.readTogether = dialect.lookup(`${found}, ${lifetime}`, dialect.snapshotHint);
     // Two writes may share a tick of the clock, so a stamp changes once more when it is a second old.
     const settled = `CASE WHEN s."UpdatedTime" > ${dialect.secondsAgo(1)} THEN '' ELSE ' settled' END`;
     this.glimpse = dialect.lookup(
@@ -79,7 +90,7 @@ export class Statements {
   }
 
   /** The value, or null if it is more than `cap` bytes. */
-  valueUpTo(cap: string): string {
+  private valueUpTo(cap: string): string {
     const value = `CASE WHEN ${this.size} <= ${cap} THEN s."Value" END`;
     return this.dialect.unicode?.(value) ?? value;
   }

@@ -16,6 +16,8 @@ export class Store {
   private readonly listeners: ((commits: Commit[]) => void)[] = [];
   private readonly renewals = new Batcher<string, undefined>({
     run: (scopes) => this.renewAll(scopes),
+    // Few to a batch: past 5,000 rows in a statement, SQL Server locks the table.
+    weigh: () => 16,
     rowOf: (scope) => scope,
   });
 
@@ -88,7 +90,9 @@ export class Store {
       isOneOf('s."SessionGuid"', [...new Set(scopes)].sort()),
       this.database.dialect.keyRange(VALUE_PREFIX),
     );
-    await this.database.write((connection) => connection.query(this.statements.renew(text), parameters));
+    await this.database.write((connection) => connection.query(this.statements.renew(text), parameters), {
+      batched: true,
+    });
     return [];
   }
 }

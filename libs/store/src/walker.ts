@@ -1,8 +1,9 @@
-import type { Database, Fragment } from '#database';
+import type { Database } from '#database';
 import { type RowId, SERVICE_SCOPE, VALUE_PREFIX } from './rows';
 import type { Statements } from './statements';
 
 export interface WalkedRow extends RowId {
+  page: string;
   userId: number;
   /** In bytes; null if the row has expired. */
   size: number | null;
@@ -11,37 +12,33 @@ export interface WalkedRow extends RowId {
 }
 
 /**
- * Goes through every value and every row of the service's own, never Pleasanter's other rows. It
- * follows the primary key, the only index there is, so each step costs the same in a table of any size.
+ * Gives every value and every row of the service's own, and none of Pleasanter's others. It steps
+ * through the primary key, the only index there is, so a step costs the same whatever the table holds.
  */
 export async function* walk(
   database: Database,
-  statements: Statements,
+  { dialect, isLive, size }: Statements,
   step: number,
 ): AsyncGenerator<WalkedRow[]> {
-  const { dialect, isLive, size } = statements;
-  const values = dialect.keyRange(VALUE_PREFIX);
-  const query = ({ text, parameters }: Fragment): Promise<WalkedRow[]> =>
+  const query = (condition: string, ...parameters: string[]): Promise<WalkedRow[]> =>
     database.read((connection) =>
       connection.query<WalkedRow>(
-        `SELECT s."SessionGuid" AS "scope", s."Key" AS "key", s."Creator" AS "userId",
+        `SELECT s."SessionGuid" AS "scope", s."Key" AS "key", s."Page" AS "page", s."Creator" AS "userId",
           CASE WHEN ${isLive} THEN ${size} END AS "size", ${dialect.timeText('s."UpdatedTime"')} AS "updatedAt"
-        FROM "Sessions" s
-        WHERE ${text} AND s."Page" = '' AND CASE WHEN ${values.text} OR s."SessionGuid" = '${SERVICE_SCOPE}' THEN 1 ELSE 0 END = 1
-        ORDER BY s."SessionGuid", s."Key" ${dialect.limit}`,
-        [...parameters, ...values.parameters, step],
+        FROM "Sessions" s WHERE ${condition} ORDER BY s."SessionGuid", s."Key", s."Page" ${dialect.limit}`,
+        [...parameters, step],
       ),
     );
 
   for (let last: RowId | undefined; ;) {
     // Two queries, because not every engine can seek to a pair of columns.
-    let rows = last
-      ? await query({ text: 's."SessionGuid" = ? AND s."Key" > ?', parameters: [last.scope, last.key] })
-      : [];
-    if (rows.length === 0)
-      rows = await query({ text: 's."SessionGuid" > ?', parameters: [last?.scope ?? ''] });
-    if (rows.length === 0) return;
+    let rows = last ? await query('s."SessionGuid" = ? AND s."Key" > ?', last.scope, last.key) : [];
+    if (rows.length < step)
+      rows = [...rows, ...(await query('s."SessionGuid" > ?', last?.scope ?? ''))].slice(0, step);
+    yield rows.filter(
+      ({ scope, key, page }) => page === '' && (key.startsWith(VALUE_PREFIX) || scope === SERVICE_SCOPE),
+    );
+    if (rows.length < step) return;
     last = rows.at(-1);
-    yield rows;
   }
 }

@@ -107,7 +107,7 @@ export class Call<Request extends CallRequest = CallRequest> {
   }
 }
 
-/** Gives a controller its `Call`, with the body validated as this DTO. */
+/** Gives a controller its `Call`, with the body validated as this DTO, and with the owner that it names. */
 export const Validated = createParamDecorator(({ as }: { as: Type<CallRequest> }, context) =>
   context.getArgByIndex<FastifyRequest>(0).call?.validate(as),
 );

@@ -78,7 +78,7 @@ export class SessionController {
     examples: { 'This browser session': {} },
   })
   async abandon(@Validated({ as: CallRequest }) call: Call): Promise<string> {
-    await this.values.abandon(call.owner);
+    await this.locks.abandon(call.owner);
     return call.endSession().answer();
   }
 }

@@ -32,7 +32,7 @@ export const VALUE_OR_NULL: Schema = {
 export const LISTING: Members = {
   Items: {
     type: 'array',
-    description: "In the order of the database's collation.",
+    description: 'Sorted by key.',
     items: object({
       Key: KEY,
       'Value?': VALUE,

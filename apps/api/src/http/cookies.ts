@@ -13,7 +13,12 @@ const AS_SENT = { decode: (value: string): string => value };
 
 /** Pair by pair, because our cookie and Pleasanter's may arrive under one name. */
 export function cookiesOf(header = ''): Cookie[] {
-  return header.split(';').flatMap((pair) => Object.entries(parse(pair, AS_SENT)) as Cookie[]);
+  const cookies: Cookie[] = [];
+  for (const pair of header.split(';')) {
+    const parsed = parse(pair, AS_SENT);
+    for (const name in parsed) cookies.push([name, parsed[name] ?? '']);
+  }
+  return cookies;
 }
 
 export function isPleasanterSession([name, value]: Cookie): boolean {

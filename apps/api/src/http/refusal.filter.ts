@@ -2,8 +2,9 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
 import { DatabaseError } from '#database';
-import { LANGUAGES, Refusal, writeJson } from '#protocol';
+import { LANGUAGES, Refusal } from '#protocol';
 import type { RefusalLog } from '../operations/refusal-log';
+import type { ReplyWriter } from './reply-writer';
 
 const ACCEPTED_LANGUAGES = LANGUAGES.map((language) => language.replace('vn', 'vi'));
 
@@ -12,6 +13,7 @@ const ACCEPTED_LANGUAGES = LANGUAGES.map((language) => language.replace('vn', 'v
 export class RefusalFilter implements ExceptionFilter {
   constructor(
     private readonly defaultLanguage: string,
+    private readonly replies: ReplyWriter,
     private readonly log: RefusalLog,
   ) {}
 
@@ -22,14 +24,18 @@ export class RefusalFilter implements ExceptionFilter {
   answer(error: unknown, reply: FastifyReply): void {
     const { request } = reply;
     const refusal = refusalOf(error, request);
+    let text: string;
+    try {
+      // A 409 can carry large values, so it too may find no room.
+      text = this.replies.write(reply, refusal.body(request.language ?? this.acceptedLanguage(request)));
+    } catch (overload) {
+      this.answer(overload, reply);
+      return;
+    }
     this.log.record(request, refusal, error);
     if (refusal.status === 405) void reply.header('allow', 'POST');
     if (refusal.status === 429 || refusal.status === 503) void reply.header('retry-after', '1');
-    void reply
-      .code(refusal.status)
-      .header('content-type', 'application/json; charset=utf-8')
-      .header('x-request-id', request.id)
-      .send(writeJson(refusal.body(request.language ?? this.acceptedLanguage(request))));
+    void reply.code(refusal.status).header('x-request-id', request.id).send(text);
   }
 
   private acceptedLanguage({ headers }: FastifyRequest): string {

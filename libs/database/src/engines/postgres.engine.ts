@@ -6,6 +6,7 @@ import type { Connection, Dialect, Engine, Failure, InputRow, Parameter } from '
 import {
   allOf,
   byText,
+  fromExcluded,
   CONNECT_TIMEOUT_MS,
   INPUT,
   inputColumns,
@@ -20,13 +21,14 @@ import {
 import { tlsOptions } from './tls-options';
 
 // Every statement goes by an index. A plan is made once, perhaps while the table is empty, so the
-// planner is left no other choice.
+// planner is left no other choice. The default compression would take most of a large write's time.
 const SESSION_SETUP = `
   SET plan_cache_mode = force_generic_plan; SET jit = off; SET enable_seqscan = off; SET enable_bitmapscan = off;
   SET enable_hashjoin = off; SET enable_mergejoin = off;
   SET default_transaction_isolation = 'read committed'; SET lock_timeout = 500;
   SET idle_in_transaction_session_timeout = 10000;
-  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
+  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+  SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`;
 
 const INPUT_TYPES: Record<keyof InputRow, string> = {
   Scope: 'text',
@@ -70,8 +72,7 @@ const dialect: Dialect = {
   lookup: (columns) => `SELECT ${columns} FROM ${FOUND} s`,
   // A conflicting row is locked even though the WHERE leaves it as it is.
   claim: (inserted) => `${insert(inserted)} SET "Ver" = s."Ver" WHERE false`,
-  upsert: (inserted, updated) =>
-    `${insert(inserted)} SET ${setList(Object.fromEntries(Object.keys(updated).map((column) => [column, `excluded."${column}"`])))}`,
+  upsert: (inserted, updated) => `${insert(inserted)} SET ${setList(fromExcluded(updated))}`,
   remove: (condition) =>
     `DELETE FROM "Sessions" s WHERE s.ctid = ANY (ARRAY(SELECT s.ctid FROM ${FOUND} s)) AND ${condition}`,
 

@@ -4,7 +4,7 @@ import Sqlite from 'better-sqlite3';
 import type { DataSource, DataSourceOptions } from 'typeorm';
 import type { FileTarget } from '#config';
 import type { Connection, Dialect, Engine, Failure, InputRow, Parameter } from '../engine';
-import { byText, INPUT_MEMBER, KNOWN_TABLES, prefixEnd, SAME_ROW, setList } from '../sql';
+import { byText, fromExcluded, INPUT_MEMBER, KNOWN_TABLES, prefixEnd, SAME_ROW, setList } from '../sql';
 
 const dialect: Dialect = {
   types: {
@@ -32,7 +32,7 @@ const dialect: Dialect = {
   lookup: (columns) => `SELECT ${columns} FROM "Sessions" s WHERE ${SAME_ROW}`,
   upsert: (inserted, updated) => `
     INSERT INTO "Sessions" ("${Object.keys(inserted).join('", "')}") VALUES (${Object.values(inserted).join(', ')})
-    ON CONFLICT DO UPDATE SET ${setList(Object.fromEntries(Object.keys(updated).map((column) => [column, `excluded."${column}"`])))}`,
+    ON CONFLICT DO UPDATE SET ${setList(fromExcluded(updated))}`,
   remove: (condition) => `DELETE FROM "Sessions" AS s WHERE ${SAME_ROW} AND ${condition}`,
 
   // Any write takes the file's lock; this one also marks the file as ours.
@@ -62,7 +62,11 @@ class SqliteConnection implements Connection {
     members: [...text.matchAll(INPUT_MEMBER)].map((match) => match[1] as keyof InputRow),
   }));
 
-  constructor(readonly handle: Sqlite.Database) {}
+  private readonly atomically: (work: () => void) => void;
+
+  constructor(readonly handle: Sqlite.Database) {
+    this.atomically = handle.transaction((work: () => void) => work());
+  }
 
   async query<Row>(text: string, parameters: Parameter[] = []): Promise<Row[]> {
     const { statement } = this.prepared(text);
@@ -85,8 +89,6 @@ class SqliteConnection implements Connection {
     else this.atomically(runAll);
     return found;
   }
-
-  private readonly atomically = (work: () => void): void => this.handle.transaction(work)();
 
   begin = (): Promise<unknown> => this.query('BEGIN IMMEDIATE');
   commit = (): Promise<unknown> => this.query('COMMIT');
