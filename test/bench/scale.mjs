@@ -1,6 +1,6 @@
 import { range, until } from './lab.mjs';
 import { compare, wrk } from './measure.mjs';
-import { createSite, scattered, serve, servers, valueOf } from './service.mjs';
+import { apiAt, createSite, scattered, serve, servers, valueOf } from './service.mjs';
 
 const MILLION = 1_000_000;
 /** Sessions of ten keys each. */
@@ -45,24 +45,28 @@ export async function scale() {
     ]);
 
     // A process for each run, so that its sweep does not disturb the other cases.
-    const probe = await serve(expired);
-    await probe.stop();
-    for (const call of ['set', 'get']) {
-      const sweeping = {
-        name: `${call}: while sweeping 1,000,000 rows`,
-        target: probe,
-        requests: requestsOf(probe, 1000)[call],
-        against: [`${call}: 1,000 rows`],
+    const inNewProcess = (name, site, call, against) => {
+      const one = {
+        name,
+        against,
+        target: few,
+        requests: requestsOf(apiAt(few.url, site.apiKeys[0]), 1000)[call],
       };
-      sweeping.around = async (run) => {
-        const target = await serve(expired);
-        await wrk({ ...sweeping, target }, 2);
+      one.around = async (run) => {
+        const target = await serve(site);
+        await wrk({ ...one, target }, 2);
         const result = await run(target);
         if (target.output.includes('Swept')) throw new Error('The sweep ended before the run did');
         await target.stop();
         return result;
       };
-      cases.push(sweeping);
+      return one;
+    };
+    for (const call of ['set', 'get']) {
+      cases.push(
+        inNewProcess(`${call}: nothing to sweep`, small, call),
+        inNewProcess(`${call}: while sweeping 1,000,000 rows`, expired, call, [`${call}: nothing to sweep`]),
+      );
     }
     tables.push(await compare(`Table size, on ${engine}`, cases));
   }

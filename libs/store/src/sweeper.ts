@@ -1,9 +1,10 @@
+import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Store } from './store';
 
 const ROWS_PER_STEP = 100;
-/** Rests this many times as long as it worked, which leaves the database to the callers. */
-const REST_FACTOR = 4;
+/** After a step it rests this many times as long as it worked, from an idle process to a saturated one. */
+const REST_FACTOR = { idle: 4, busy: 30 };
 
 export interface SweepReport {
   swept(rows: number): void;
@@ -13,12 +14,16 @@ export interface SweepReport {
 /** Frees the space of expired rows. No answer depends on it: they are gone for callers already. */
 export async function sweep(store: Store, signal?: AbortSignal): Promise<number> {
   let swept = 0;
+  let busyness = 1;
   let began = performance.now();
   for await (const rows of store.walk(ROWS_PER_STEP)) {
     const expired = rows.filter(({ size }) => size === null);
     if (expired.length > 0) await store.removeExpired(expired);
     swept += expired.length;
-    await sleep(Math.min(1000, REST_FACTOR * (performance.now() - began)), undefined, { signal });
+    const factor = REST_FACTOR.idle + busyness * (REST_FACTOR.busy - REST_FACTOR.idle);
+    const beforeRest = performance.eventLoopUtilization();
+    await sleep(Math.min(1000, factor * (performance.now() - began)), undefined, { signal });
+    busyness = performance.eventLoopUtilization(beforeRest).utilization;
     began = performance.now();
   }
   return swept;

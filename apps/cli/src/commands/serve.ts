@@ -1,4 +1,5 @@
 import cluster from 'node:cluster';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
 import { UserAdmin } from '#accounts';
@@ -22,6 +23,8 @@ async function serve(settings: Settings): Promise<void> {
   const stopAsked = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   // Whatever hangs, the start included, the process ends within 10 s of the signal.
   void stopAsked.then(() => setTimeout(() => process.exit(0), (LIMITS.timeout.shutdown + 1.5) * 1000));
+  // On a machine with memory to spare, V8 would let garbage grow to four times the live heap.
+  setFlagsFromString('--heap-growing-percent=50');
   // Nest takes a while to load, and no other command needs it.
   const api = await import('#api');
   const log = await api.createLogger(settings.logLevel);
