@@ -67,8 +67,9 @@ export async function checkImport(site: Site, path: string, onLine: (number: num
   const problems: string[] = [];
   const seen = new Set<Line['Type']>();
   let lastNumber = 0;
-  for await (const [number, text] of linesOf(path)) {
+  for await (const { number, text, garbled } of linesOf(path)) {
     try {
+      if (garbled) throw new Mistake('it is not UTF-8; save the file as UTF-8');
       const line = parseLine(text);
       seen.add(line.Type);
       if (line.Type === 'Header' && line.Version > FORMAT_VERSION)

@@ -74,14 +74,12 @@ export type Line<Type extends keyof Lines = keyof Lines> = {
 
 const readType = read.oneOf(...(Object.keys(LINES) as (keyof Lines)[]));
 
-/** U+FFFD is escaped, so that a plain one in a file always means bytes that were not UTF-8. */
 export function formatLine(line: Line): string {
-  return `${writeJson(line).replaceAll('\uFFFD', '\\ufffd')}\n`;
+  return `${writeJson(line)}\n`;
 }
 
 /** Throws `Mistake` or `JsonError`. */
 export function parseLine(text: string): Line {
-  if (text.includes('\uFFFD')) throw new Mistake('it is not UTF-8; save the file as UTF-8');
   const members = readJson(text);
   if (!isJsonObject(members)) throw new Mistake('it is not a JSON object');
   const Type = readMember(members, 'Type', readType);

@@ -27,7 +27,7 @@ export async function applyImport(site: Site, path: string, tally: Tally): Promi
     [accounts, values, length] = [[], [], 0];
   };
 
-  for await (const [number, text] of linesOf(path)) {
+  for await (const { number, text } of linesOf(path)) {
     const line = parseLine(text);
     if (line.Type === 'Secrets') await addSecrets(site.store, line.Secrets);
     else if (line.Type === 'Value') values.push([number, line]);

@@ -68,7 +68,7 @@ export class Gate {
     if (!account)
       throw new Refusal(
         'unauthorized',
-        problem ?? (apiKey ? 'The API key is not accepted' : 'No API key was sent'),
+        problem ?? (apiKey ? 'The API key is not accepted' : 'No API key was sent, or the body is empty'),
       );
     if (account.pastDeadline) throw new Refusal('unauthorized', "The tenant's contract has ended");
     if (this.settings.mimeTypeCheckOnApi && !isJson())
