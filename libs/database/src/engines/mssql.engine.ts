@@ -1,4 +1,5 @@
 import type { EventEmitter } from 'node:events';
+import { isIP } from 'node:net';
 import type { ConnectionPool } from 'mssql';
 import type { DataSource, DataSourceOptions } from 'typeorm';
 import type { ServerTarget } from '#config';
@@ -122,6 +123,8 @@ export class MssqlEngine implements Engine {
           appName: 'pleasanter-sessions',
           instanceName: port ? undefined : instance,
           encrypt: tls.mode === 'strict' ? 'strict' : tls.mode !== 'disable',
+          // Node objects to an IP address as a TLS server name, and unchecked, any name will do.
+          serverName: isIP(host) && !rejectUnauthorized ? 'sql-server' : undefined,
           trustServerCertificate: !rejectUnauthorized,
           cryptoCredentialsDetails: credentials,
         },
