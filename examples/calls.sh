@@ -2,7 +2,7 @@
 set -e
 call() {
   curl -sS --fail-with-body -w '\n' "${API_URL:-http://127.0.0.1:3000}/api/sessions/$1" \
-    -H "Authorization: Bearer $API_KEY" -H 'Content-Type: application/json' -d "$2"
+    -H "Authorization: Bearer ${API_KEY:?set it to an API key}" -H 'Content-Type: application/json' -d "$2"
 }
 
 call set '{"SessionKey": "state", "SessionValue": "承認済み", "SavePerUser": true}'

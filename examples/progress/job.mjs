@@ -2,6 +2,7 @@ import { setTimeout as work } from 'node:timers/promises';
 import { createClient } from 'pleasanter-sessions/client';
 
 const { API_URL = 'http://127.0.0.1:3000', API_KEY } = process.env;
+if (!API_KEY) throw new Error('Set API_KEY to the key that the page uses.');
 const sessions = createClient({ url: API_URL, apiKey: API_KEY, savePerUser: true }).json();
 
 const total = 20;

@@ -55,13 +55,13 @@ it.each(MODES)(
 );
 
 it.each([
-  ['a bad line', FIXTURE.replace('"Key":"greeting"', '"Key":""'), /^Line 8: Key: is empty\n/],
-  ['broken JSON', `${FIXTURE}\n{"Type":`, /^Line 13: the JSON ends too early/],
-  ['a file cut short', FIXTURE.replace('{"Type":"End"}', ''), /^Line 11: the file is cut short/],
+  ['a bad line', FIXTURE.replace('"Key":"greeting"', '"Key":""'), /^Line 8: Key: is empty\n/m],
+  ['broken JSON', `${FIXTURE}\n{"Type":`, /^Line 13: the JSON ends too early/m],
+  ['a file cut short', FIXTURE.replace('{"Type":"End"}', ''), /^Line 11: the file is cut short/m],
   [
     'a later format',
     FIXTURE.replace('"Version":1', '"Version":2'),
-    /^Line 1: format 2 needs a later version/,
+    /^Line 1: format 2 needs a later version/m,
   ],
   ['another encoding', Buffer.from(FIXTURE.replace('hello', 'café'), 'latin1'), /Line 8: it is not UTF-8/],
 ])('%s is reported by line before anything changes', async (_, text, message) => {

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { Directory, type UserRecord } from '#accounts';
-import { type Flags, loadSettings, type Settings } from '#config';
+import { type Flags, loadSettings, type read, type Settings } from '#config';
 import { type Database, openDatabase, type OpenOptions } from '#database';
-import { decoderFor, Mistake } from '#protocol';
+import { decoderFor, messageOf, Mistake } from '#protocol';
 import { Store } from '#store';
 import type { Site } from '#transfer';
 
@@ -38,7 +40,11 @@ export async function withContext(
   work: (context: Context) => Promise<void>,
 ): Promise<void> {
   const settings = settingsOf(command);
+  const { databaseUrl: target } = settings;
+  const isNew = target.engine === 'sqlite' && !existsSync(target.file);
   const database = await open(settings, options);
+  // The default path is relative, so in the wrong folder this is not the database that is being served.
+  if (isNew) console.error(`Made a new database, ${resolve(target.file)}.`);
   try {
     await work(contextOf(settings, database));
   } finally {
@@ -58,7 +64,19 @@ export async function findUser({ directory }: Context, loginId: string): Promise
   return user;
 }
 
+/** Lets commander read an option's text, and name the option if it is wrong. */
+export function parsedBy<T>(reader: read.Reader<T>): (text: string) => T {
+  return (text) => {
+    try {
+      return reader(text);
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
+  };
+}
+
 export async function standardInput(): Promise<string> {
   const bytes = await buffer(process.stdin);
+  if (bytes.length === 0) throw new Mistake('Standard input is empty.');
   return decoderFor(bytes).decode(bytes);
 }

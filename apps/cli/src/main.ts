@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { Command, Option } from 'commander';
+import { Command, Help, Option } from 'commander';
 import { flagOf, SETTING_NAMES, SETTINGS, variableOf } from '#config';
 import { messageOf } from '#protocol';
 import { addBackup } from './commands/backup';
@@ -24,7 +24,7 @@ const program = new Command('pleasanter-sessions')
   .version(version)
   .addHelpText(
     'afterAll',
-    `\nEvery command takes the settings that "pleasanter-sessions --help" lists.\nEach is also a variable: ${flagOf('pathBase')} is ${variableOf('pathBase')}.`,
+    `\nEvery command takes the settings that "pleasanter-sessions serve --help" lists.\nEach is also a variable: ${flagOf('pathBase')} is ${variableOf('pathBase')}.`,
   );
 
 for (const name of SETTING_NAMES) {
@@ -32,7 +32,7 @@ for (const name of SETTING_NAMES) {
   const shown = showSetting(name, fallback);
   const argument = typeof fallback === 'boolean' ? '[true|false]' : '<value>';
   const option = new Option(`${flagOf(name)} ${argument}`, shown ? `${help} (default: ${shown})` : help);
-  program.addOption(option.preset('true').helpGroup('Settings:'));
+  program.addOption(option.helpGroup('Settings:'));
 }
 
 for (const add of [
@@ -48,6 +48,12 @@ for (const add of [
   addSecret,
 ])
   add(program);
+
+// The settings would push the commands off the screen.
+program.configureHelp({
+  visibleOptions: (root) =>
+    new Help().visibleOptions(root).filter(({ helpGroupHeading }) => !helpGroupHeading),
+});
 
 // Whoever was reading, such as `head`, has seen enough.
 process.stdout.on('error', () => undefined);

@@ -19,6 +19,7 @@ export function couldBeApiKey(key: string): boolean {
 
 /** For a key that was made elsewhere. */
 export function checkApiKey(key: string): string {
+  if (key === '') throw new Mistake('No API key was given.');
   if (key.length < SHORTEST_KEY || key.length > LIMITS.apiKeyLength || !/^[!-~]+$/.test(key)) {
     throw new Mistake(
       `An API key is ${SHORTEST_KEY} to ${LIMITS.apiKeyLength} ASCII characters, with no spaces.`,

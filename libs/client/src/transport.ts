@@ -36,7 +36,8 @@ export class Transport {
 
   constructor(private readonly options: ClientOptions) {
     const page = (globalThis as { location?: { href: string; origin: string } }).location;
-    if (!options.url && !page) throw new TypeError('Outside a page, the client needs a url');
+    if (!page && !/^https?:/i.test(options.url ?? ''))
+      throw new TypeError('Outside a page, the client needs a url that starts with http:// or https://');
     const url = new URL(options.url ?? '/', page?.href);
     this.base = `${url.origin}${url.pathname.replace(/(\/api\/sessions)?\/*$/i, '')}/api/sessions/`;
     this.usesBrowserCookie =

@@ -11,7 +11,7 @@ import {
   variableOf,
 } from './settings';
 
-export type Flags = Partial<Record<SettingName, string>>;
+export type Flags = Partial<Record<SettingName, string | true>>;
 
 const NEEDED_WHEN_ATTACHED = ['Security.json', 'Session.json'];
 

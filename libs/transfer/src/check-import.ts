@@ -81,9 +81,12 @@ export async function checkImport(site: Site, path: string, onLine: (number: num
     }
     onLine((lastNumber = number));
   }
+  // If no line can be read, the first says enough.
+  if (seen.size === 0) problems.splice(1);
   if (problems.length === 0 && !seen.has('Header'))
     problems.push('Line 1: there is no Header line, so this is not an export');
   if (problems.length === 0 && !seen.has('End'))
     problems.push(`Line ${lastNumber + 1}: the file is cut short; it has no End line`);
-  if (problems.length > 0) throw new Mistake(...problems, 'Nothing was changed.');
+  if (problems.length > 0)
+    throw new Mistake(...problems, `${seen.size === 0 ? 'This is not an export. ' : ''}Nothing was changed.`);
 }

@@ -25,9 +25,12 @@ export class Paths {
     return this.lead.exec(url)?.groups?.token;
   }
 
-  /** Up to `/api/sessions`, as the request spelled it: browsers match a cookie's path by case. */
+  /** These two are as the request spelled them, because browsers match a cookie's path by case. */
+  base(url: string): string {
+    return this.lead.exec(url)?.groups?.base ?? '';
+  }
+
   apiFolder(url: string): string {
-    const base = this.lead.exec(url)?.groups?.base ?? '';
-    return base + this.route(url).split('/', 3).join('/');
+    return this.base(url) + this.route(url).split('/', 3).join('/');
   }
 }

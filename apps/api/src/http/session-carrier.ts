@@ -53,10 +53,9 @@ export class SessionCarrier {
   }
 
   private setCookie(reply: FastifyReply, token: string, https: boolean): void {
+    const url = reply.request.originalUrl;
     const cookie = serialize(SESSION_COOKIE, token, {
-      path: this.besidePleasanter
-        ? this.paths.apiFolder(reply.request.originalUrl)
-        : this.settings.pathBase || '/',
+      path: this.besidePleasanter ? this.paths.apiFolder(url) : this.paths.base(url) || '/',
       httpOnly: true,
       sameSite: 'lax',
       secure: https || this.settings.secureCookies,

@@ -3,7 +3,7 @@ import { checkApiKey, newApiKey, UserAdmin, type UserRecord } from '#accounts';
 import { read } from '#config';
 import { Mistake } from '#protocol';
 import { type Store, userScope } from '#store';
-import { type Context, findUser, standardInput, withContext } from '../context';
+import { type Context, findUser, parsedBy, standardInput, withContext } from '../context';
 import { JSON_FLAG, type OutputOptions, report, table } from '../output';
 
 interface KeyOptions extends OutputOptions {
@@ -19,16 +19,16 @@ export function addUsers(program: Command): void {
   users
     .command('add <LoginId>')
     .description('add a user, and show their API key once')
-    .option('--language <code>', 'of their refusals: en, ja, zh, de, ko, es or vn')
-    .option('--tenant <TenantId>', 'their tenant, if not the default one')
+    .option('--language <code>', 'of their refusals: en, ja, zh, de, ko, es or vn', parsedBy(read.language))
+    .option('--tenant <TenantId>', 'their tenant, if not the default one', parsedBy(read.id))
     .option(...KEY_FLAG)
     .option(...JSON_FLAG)
     .action(
-      (loginId: string, options: KeyOptions & { language?: string; tenant?: string }, command: Command) =>
+      (loginId: string, options: KeyOptions & { language?: string; tenant?: number }, command: Command) =>
         withContext(command, { migrate: true }, async ({ database, settings }) => {
           const admin = new UserAdmin(database);
-          const language = options.language ? read.language(options.language) : settings.defaultLanguage;
-          const tenantId = options.tenant ? read.id(options.tenant) : settings.defaultTenantId;
+          const { language = settings.defaultLanguage, tenant: tenantId = settings.defaultTenantId } =
+            options;
           const apiKey = await keyFrom(options);
           showKey(options, await admin.add({ loginId, language, tenantId, apiKey }), loginId, apiKey);
         }),

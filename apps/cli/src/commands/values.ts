@@ -4,7 +4,7 @@ import { read } from '#config';
 import { keyProblem, LIMITS, Mistake, valueProblem } from '#protocol';
 import { type Item, type Owner, Values } from '#sessions';
 import { userScope } from '#store';
-import { findUser, standardInput, withContext } from '../context';
+import { findUser, parsedBy, standardInput, withContext } from '../context';
 import { JSON_FLAG, type OutputOptions, report, table } from '../output';
 
 const PREVIEW_LENGTH = 50;
@@ -12,7 +12,7 @@ const PREVIEW_LENGTH = 50;
 interface Options extends OutputOptions {
   user: string;
   prefix?: string;
-  expiresIn?: string;
+  expiresIn?: number;
 }
 
 type Work = (on: { values: Values; owner: Owner; options: Options }, ...words: string[]) => Promise<void>;
@@ -50,6 +50,7 @@ export function addValues(program: Command): void {
   add('set <key> [value]', 'store a value; with none given, standard input', set).option(
     '--expires-in <seconds>',
     'its lifetime',
+    parsedBy(read.number(0.001, LIMITS.lifetime)),
   );
   add('delete <keys...>', 'delete values', remove);
 }
@@ -84,9 +85,7 @@ const set: Work = async ({ values, owner, options }, Key, given?: string) => {
   const SessionValue = given ?? (await standardInput());
   const [badKey, badValue] = [keyProblem(Key), valueProblem(SessionValue)];
   if (badKey ?? badValue) throw new Mistake(badKey ? `The key ${badKey}.` : `The value ${badValue ?? ''}.`);
-  const ExpiresIn =
-    options.expiresIn === undefined ? undefined : read.number(0.001, LIMITS.lifetime)(options.expiresIn);
-  await values.commit(owner, { Set: [{ SessionKey: Key, SessionValue, ExpiresIn }] });
+  await values.commit(owner, { Set: [{ SessionKey: Key, SessionValue, ExpiresIn: options.expiresIn }] });
   report(options, { Key }, 'Stored.');
 };
 
