@@ -49,6 +49,8 @@ function configure(handle: Sqlite.Database): Sqlite.Database {
   // WAL's default, NORMAL, can lose acknowledged writes in a power cut; so can macOS's plain fsync.
   handle.pragma('synchronous = FULL');
   handle.pragma('fullfsync = ON');
+  // Fewer, larger checkpoints write a large table's scattered pages in longer runs.
+  handle.pragma('wal_autocheckpoint = 12000');
   handle.pragma('journal_size_limit = 67108864');
   return handle;
 }
