@@ -55,8 +55,9 @@ it("the manual's nginx rule sends these calls here, and the rest to Pleasanter",
   const token = set.headers['x-session-token'];
   expect(await callerOf({ url: `${url}/(S(${token}))` }, site.en, {}).get('k')).toHaveLength(5_000_000);
   expect(readFileSync(join(folder, 'access.log'), 'utf8')).not.toContain(token);
+  // This test calls from loopback, a trusted proxy, so the address that it forwards is the one judged.
   expect(
     (await callerOf({ url }, site.en)('touch', {}, { headers: { 'x-forwarded-for': '192.0.2.1' } })).status,
-  ).toBe(200);
+  ).toBe(403);
   expect((await send(`${url}/api/sessionsx/get`)).text).toBe('Pleasanter');
 });
