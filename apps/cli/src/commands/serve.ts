@@ -25,6 +25,8 @@ async function serve(settings: Settings): Promise<void> {
   void stopAsked.then(() => setTimeout(() => process.exit(0), (LIMITS.timeout.shutdown + 1.5) * 1000));
   // On a machine with memory to spare, V8 would let garbage grow to four times the live heap.
   setFlagsFromString('--heap-growing-percent=50');
+  // The sweep holds its rows while it rests, from which V8 would learn to make every row long-lived.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   // Nest takes a while to load, and no other command needs it.
   const api = await import('#api');
   const log = await api.createLogger(settings.logLevel);
